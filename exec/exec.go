@@ -1,0 +1,72 @@
+// Package exec runs pipelines. It owns the claiming of slices, their order, memory and metrics,
+// and knows nothing of tables or plans.
+//
+// A source is cut into numbered slices. Workers claim the next slice from one counter and push its
+// batches through the transforms into one private part of each sink. Parts fill in parallel and
+// merge in slice order, so the number of workers changes only the time.
+package exec
+
+import (
+	"errors"
+	"math"
+
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// Push hands a batch to the next operator. The batch is lent for the length of the call: its owner
+// refills the buffers afterwards, so whoever keeps rows copies them.
+type Push func(*vec.Batch) error
+
+// Source produces the rows of numbered slices.
+type Source interface {
+	// Slices returns how many there are, or Unbounded. It is called once, when the pipeline starts.
+	Slices(t *Task) (int, error)
+	// Read pushes the rows of slice t.Slice. It runs in parallel, once for each slice claimed.
+	Read(t *Task, push Push) error
+}
+
+// Transform turns each batch into any number of batches.
+type Transform interface {
+	// Apply runs in parallel.
+	Apply(t *Task, b *vec.Batch, push Push) error
+}
+
+// Sink takes all the rows of a pipeline.
+type Sink interface {
+	// Part returns the private state of slice t.Slice. It runs in parallel.
+	Part(t *Task) Part
+	// Finish runs once, after the last merge of a pipeline that did not fail.
+	Finish(t *Task) error
+}
+
+// Part is one slice's share of a sink. Push and Seal run on the slice's worker, in parallel with
+// other parts; heavy work belongs there. Merge runs serially, in slice order, on any worker.
+type Part interface {
+	Push(t *Task, b *vec.Batch) error
+	Seal(t *Task) error
+	Merge(t *Task) error
+	// Close frees what Merge did not take. It always runs.
+	Close()
+}
+
+// Pipeline is a source, streaming transforms, and sinks that each see every batch.
+type Pipeline struct {
+	Source     Source
+	Transforms []Transform
+	Sinks      []Sink
+
+	Workers     int   // the most that run
+	WorkerBytes int64 // an estimate of what one needs; a tight limit starts fewer
+	Timeline    bool  // keep the metrics of each slice
+}
+
+// Unbounded is the slice count of a stream, which ends with ErrNoSlice.
+const Unbounded = math.MaxInt
+
+var (
+	// ErrLastSlice ends a slice early and without failure: its parts merge, and no later ones do.
+	// Any operator may return it, also from Merge.
+	ErrLastSlice = errors.New("exec: no later slice is wanted")
+	// ErrNoSlice is how an unbounded source says that it ended before this slice.
+	ErrNoSlice = errors.New("exec: the source has no such slice")
+)

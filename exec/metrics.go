@@ -1,0 +1,46 @@
+package exec
+
+import "time"
+
+// Metrics is what the executor measured of one pipeline. Times count from the statement's start.
+type Metrics struct {
+	Workers    int
+	Slices     int // that merged
+	Start, End time.Duration
+	Operators  []OperatorMetrics // the source, the transforms, then the sinks
+	Timeline   []SliceMetrics    // in slice order, if the pipeline asked for it
+}
+
+// OperatorMetrics is what one operator did.
+type OperatorMetrics struct {
+	ByWorker  []WorkerMetrics
+	PeakBytes int64
+}
+
+// WorkerMetrics is what one operator did on one worker.
+type WorkerMetrics struct {
+	RowsIn, RowsOut int64
+	Compute         time.Duration // in the operator itself: not downstream of it, and not waiting
+	Start, End      time.Duration // of its first and its last call; zero if there was none
+}
+
+// SliceMetrics is one slice and the worker that claimed it.
+type SliceMetrics struct {
+	Slice, Worker int
+	Rows, Bytes   int64
+	Start, End    time.Duration
+}
+
+// Total sums the workers.
+func (m OperatorMetrics) Total() (sum WorkerMetrics) {
+	for _, w := range m.ByWorker {
+		sum.RowsIn += w.RowsIn
+		sum.RowsOut += w.RowsOut
+		sum.Compute += w.Compute
+		if w.End != 0 && (sum.End == 0 || w.Start < sum.Start) {
+			sum.Start = w.Start
+		}
+		sum.End = max(sum.End, w.End)
+	}
+	return sum
+}

@@ -1,0 +1,83 @@
+package exec
+
+import (
+	"context"
+	"time"
+
+	"github.com/penstockdb/penstock/internal/mem"
+)
+
+// Task is one operator's view of one worker.
+type Task struct {
+	*position
+	// Mem is the operator's account, which its workers share. It lasts until the statement ends.
+	Mem *mem.Account
+
+	worker   *worker
+	local    any
+	scratch  int64
+	metrics  WorkerMetrics
+	produced bool
+}
+
+// position is where a worker is.
+type position struct {
+	Ctx   context.Context
+	Slice int
+	// Row counts the rows that the source pushed, in this slice, before the current batch.
+	Row int
+}
+
+// Local returns the state that the operator keeps on this worker, made by create at first use.
+// If it has a Close method, that runs when the worker ends.
+func Local[T any](t *Task, create func() *T) *T {
+	if t.local == nil {
+		t.local = create()
+	}
+	return t.local.(*T)
+}
+
+// Scratch raises to n bytes the working memory that the operator has on this worker. It is
+// released when the worker ends.
+func (t *Task) Scratch(n int64) error {
+	if n <= t.scratch {
+		return nil
+	}
+	if err := t.Mem.Reserve(n - t.scratch); err != nil {
+		return err
+	}
+	t.scratch = n
+	return nil
+}
+
+// Wait runs a function that blocks, and keeps its time out of the operator's compute time.
+func (t *Task) Wait(block func()) {
+	resume := t.worker.switchTo(nil)
+	block()
+	t.worker.switchTo(resume)
+}
+
+// ReadBytes counts bytes of input toward the current slice.
+func (t *Task) ReadBytes(n int) { t.worker.bytes += int64(n) }
+
+// Produced counts rows that a sink gave out. A sink that never calls it kept all it was given.
+func (t *Task) Produced(rows int64) {
+	t.metrics.RowsOut += rows
+	t.produced = true
+}
+
+func (t *Task) charge(from, to time.Duration) {
+	if t.metrics.End == 0 {
+		t.metrics.Start = from
+	}
+	t.metrics.Compute += to - from
+	t.metrics.End = to
+}
+
+func (t *Task) close() {
+	if c, ok := t.local.(interface{ Close() }); ok {
+		c.Close()
+	}
+	t.Mem.Release(t.scratch)
+	t.local, t.scratch = nil, 0
+}

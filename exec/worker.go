@@ -1,0 +1,163 @@
+package exec
+
+import (
+	"context"
+	"time"
+
+	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// worker runs one slice at a time through its own chain of tasks, and times each operator.
+type worker struct {
+	position
+	id       int
+	executor *Executor
+	pipeline *Pipeline
+	tasks    []*Task // the source, the transforms, then the sinks
+	sinks    []*Task
+	parts    []Part
+	bytes    int64
+
+	// The time since the last switch is charged to the running task, so an operator's compute
+	// time leaves out the operators that it pushes to.
+	running *Task
+	since   time.Duration
+}
+
+func newWorker(ctx context.Context, e *Executor, p *Pipeline, id int, accounts []*mem.Account) *worker {
+	w := &worker{position: position{Ctx: ctx}, id: id, executor: e, pipeline: p}
+	for _, a := range accounts {
+		w.tasks = append(w.tasks, &Task{position: &w.position, Mem: a, worker: w})
+	}
+	w.sinks = w.tasks[1+len(p.Transforms):]
+	return w
+}
+
+func (w *worker) switchTo(t *Task) (previous *Task) {
+	now := w.executor.Elapsed()
+	if w.running != nil {
+		w.running.charge(w.since, now)
+	}
+	previous, w.running, w.since = w.running, t, now
+	return previous
+}
+
+func (w *worker) countSlices() (n int, err error) {
+	defer recoverInto(&err)
+	defer w.switchTo(nil)
+	w.switchTo(w.tasks[0])
+	return w.pipeline.Source.Slices(w.tasks[0])
+}
+
+func (w *worker) work(o *order) {
+	defer w.close()
+	downstream := w.chain(0)
+	push := func(b *vec.Batch) error {
+		if !o.wanted(w.Slice) {
+			return ErrNoSlice
+		}
+		if err := w.Ctx.Err(); err != nil {
+			return err
+		}
+		err := downstream(b)
+		w.Row += b.Rows
+		return err
+	}
+	for {
+		slice, ok := o.claim()
+		if !ok {
+			return
+		}
+		w.Slice, w.Row, w.bytes, w.parts = slice, 0, 0, nil
+		start := w.executor.Elapsed()
+		err := w.run(push)
+		metrics := SliceMetrics{slice, w.id, int64(w.Row), w.bytes, start, w.executor.Elapsed()}
+		o.deliver(&outcome{metrics, w.parts, err}, w.merge)
+	}
+}
+
+// chain returns what operator from pushes to.
+func (w *worker) chain(from int) Push {
+	sender := w.tasks[from]
+	next := w.pushToSinks
+	if from < len(w.pipeline.Transforms) {
+		transform, t, onward := w.pipeline.Transforms[from], w.tasks[from+1], w.chain(from+1)
+		next = func(b *vec.Batch) error {
+			w.switchTo(t)
+			t.metrics.RowsIn += int64(b.Rows)
+			return transform.Apply(t, b, onward)
+		}
+	}
+	return func(b *vec.Batch) error {
+		if b.Rows == 0 {
+			return nil
+		}
+		sender.metrics.RowsOut += int64(b.Rows)
+		err := next(b)
+		w.switchTo(sender)
+		return err
+	}
+}
+
+func (w *worker) pushToSinks(b *vec.Batch) error {
+	return w.eachSink(func(i int, t *Task) error {
+		t.metrics.RowsIn += int64(b.Rows)
+		return w.parts[i].Push(t, b)
+	})
+}
+
+// eachSink calls every sink unless one fails. ErrLastSlice waits until all have had their call.
+func (w *worker) eachSink(call func(i int, t *Task) error) (last error) {
+	for i, t := range w.sinks {
+		w.switchTo(t)
+		if err := call(i, t); !succeeded(err) {
+			return err
+		} else if err != nil {
+			last = err
+		}
+	}
+	return last
+}
+
+func (w *worker) run(push Push) (err error) {
+	defer recoverInto(&err)
+	defer w.switchTo(nil)
+	if err := w.Ctx.Err(); err != nil {
+		return err
+	}
+	for i, sink := range w.pipeline.Sinks {
+		w.switchTo(w.sinks[i])
+		w.parts = append(w.parts, sink.Part(w.sinks[i]))
+	}
+	w.switchTo(w.tasks[0])
+	if err = w.pipeline.Source.Read(w.tasks[0], push); !succeeded(err) {
+		return err
+	}
+	if sealErr := w.eachSink(func(i int, t *Task) error { return w.parts[i].Seal(t) }); sealErr != nil {
+		return sealErr
+	}
+	return err
+}
+
+func (w *worker) merge(o *outcome) (err error) {
+	defer recoverInto(&err)
+	defer w.switchTo(nil)
+	w.Slice = o.metrics.Slice
+	return w.eachSink(func(i int, t *Task) error { return o.parts[i].Merge(t) })
+}
+
+func (w *worker) finish() (err error) {
+	defer recoverInto(&err)
+	defer w.switchTo(nil)
+	if err := w.Ctx.Err(); err != nil {
+		return err
+	}
+	return w.eachSink(func(i int, t *Task) error { return w.pipeline.Sinks[i].Finish(t) })
+}
+
+func (w *worker) close() {
+	for _, t := range w.tasks {
+		t.close()
+	}
+}

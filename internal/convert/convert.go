@@ -1,0 +1,138 @@
+// Package convert turns one field of many split records into a column of values.
+package convert
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// Spelling is how a file writes its values.
+type Spelling struct {
+	Nulls           []string // besides the empty field
+	DateFormat      string   // "" for ISO 8601, or a name in types.Epochs
+	TimestampFormat string
+}
+
+// Misfit is a field that its column cannot hold.
+type Misfit struct {
+	Row int
+	Err *errs.Error
+}
+
+// Converter converts columns. It belongs to one worker.
+type Converter struct {
+	Spelling
+	Dialect *csv.Dialect
+
+	ints   []int64
+	misfit *Misfit
+}
+
+// column is one field of every record.
+type column struct {
+	text        []byte
+	before, end []int32
+	stride      int
+}
+
+func columnOf(r *csv.Records, field int) column {
+	return column{r.Text, r.Before[field:], r.End[field:], r.Stride}
+}
+
+func (c *column) at(row int) []byte {
+	i := row * c.stride
+	return c.text[c.before[i]+1 : c.end[i]]
+}
+
+// Column fills out from one field of r, which has rows. A field that does not fit becomes NULL,
+// and the first such is returned.
+func (c *Converter) Column(out *vec.Vector, r *csv.Records, field int) *Misfit {
+	in, t := columnOf(r, field), out.Type
+	out.Reset(r.Rows)
+	c.misfit = nil
+	switch t.Kind {
+	case types.Text:
+		c.texts(out, in, r.Quoted)
+	case types.Decimal:
+		parseEach(c, out, in, vec.Values[decimal128.Num](out), types.ParseDecimal)
+	case types.Double:
+		parseEach(c, out, in, vec.Values[float64](out), types.ParseFloat)
+	case types.Real:
+		parseEach(c, out, in, vec.Values[float32](out), func(b []byte, t types.Type) (float32, *types.Misfit) {
+			f, misfit := types.ParseFloat(b, t)
+			return float32(f), misfit
+		})
+	case types.BigInt, types.Timestamp, types.TimestampNano:
+		c.ordinals(out, in, vec.Values[int64](out))
+	default:
+		c.ints = vec.Resize(c.ints, r.Rows)
+		c.ordinals(out, in, c.ints)
+		out.SetOrdinals(c.ints)
+	}
+	return c.misfit
+}
+
+// ordinals converts the types that are stored as integers.
+func (c *Converter) ordinals(out *vec.Vector, in column, values []int64) {
+	format := c.TimestampFormat
+	if out.Type.Kind == types.Date {
+		format = c.DateFormat
+	}
+	switch {
+	case out.Type.Kind == types.Boolean:
+		parseEach(c, out, in, values, func(b []byte, _ types.Type) (int64, *types.Misfit) { return types.ParseBool(b) })
+	case out.Type.IsInteger():
+		c.integers(out, in, values, nil)
+	case format != "":
+		epoch := types.Epochs[format]
+		c.integers(out, in, values, &epoch)
+	default:
+		parseEach(c, out, in, values, types.ParseTime)
+	}
+}
+
+type parser[T any] func([]byte, types.Type) (T, *types.Misfit)
+
+func parseEach[T any](c *Converter, out *vec.Vector, in column, values []T, parse parser[T]) {
+	for row := range values {
+		values[row] = parseOne(c, out, row, in.at(row), parse)
+	}
+}
+
+// parseOne is the way that every field of every type but text can take.
+func parseOne[T any](c *Converter, out *vec.Vector, row int, field []byte, parse parser[T]) (zero T) {
+	trimmed := types.TrimSpace(field)
+	if len(trimmed) == 0 || len(c.Nulls) > 0 && (c.spellsNull(trimmed) || c.spellsNull(field)) {
+		out.SetNull(row)
+		return zero
+	}
+	value, misfit := parse(trimmed, out.Type)
+	if misfit == nil {
+		return value
+	}
+	if out.SetNull(row); c.misfit == nil {
+		c.misfit = &Misfit{row, misfit.Refuse(string(field), out.Type)}
+	}
+	return zero
+}
+
+func (c *Converter) spellsNull(field []byte) bool {
+	return slices.ContainsFunc(c.Nulls, func(s string) bool { return s == string(field) })
+}
+
+// FirstFilled returns the first row of r that has more than spaces in a field, with that text.
+func FirstFilled(r *csv.Records, field int) (row int, text string, found bool) {
+	in := columnOf(r, field)
+	for row := range r.Rows {
+		if b := in.at(row); len(types.TrimSpace(b)) > 0 {
+			return row, string(b), true
+		}
+	}
+	return 0, "", false
+}

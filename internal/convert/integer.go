@@ -1,0 +1,91 @@
+package convert
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// integers converts a column of integers or, given a unit, of counts since 1970.
+func (c *Converter) integers(out *vec.Vector, in column, values []int64, epoch *types.Epoch) {
+	t, parse := out.Type, parser[int64](types.ParseInt)
+	most := int64(math.MaxInt64)
+	if epoch != nil {
+		parse = epoch.Parse
+	} else {
+		most >>= 64 - 8*t.Width()
+	}
+	// A spelling of NULL such as -999 looks like any other number to the kernel.
+	if slices.ContainsFunc(c.Nulls, func(s string) bool { return s != "" && s[len(s)-1]-'0' <= 9 }) {
+		parseEach(c, out, in, values, parse)
+		return
+	}
+	for row := 0; row < len(values); row++ {
+		plain := plainIntegers(values, in, row, most)
+		for ; epoch != nil && row < plain; row++ {
+			var misfit *types.Misfit
+			if values[row], misfit = epoch.Ticks(values[row], t); misfit != nil {
+				values[row] = parseOne(c, out, row, in.at(row), parse)
+			}
+		}
+		if row = plain; row < len(values) {
+			values[row] = parseOne(c, out, row, in.at(row), parse)
+		}
+	}
+}
+
+// plainIntegers converts rows, from the one given, while they are a minus at most and 1 to 19
+// digits worth no more than most. It returns the first row that is not.
+//
+// It takes eight digits at a time from the end of the field. What it reads before the field is
+// masked, and the padding of the text makes that safe.
+func plainIntegers(values []int64, in column, row int, most int64) int {
+	text := in.text
+	for i := row * in.stride; row < len(values); row, i = row+1, i+in.stride {
+		start, end := int(in.before[i])+1, int(in.end[i])
+		var sign int64
+		if text[start] == '-' {
+			sign = -1
+		}
+		digits := end - start + int(sign)
+		if uint(digits-1) >= 19 {
+			break
+		}
+		last := (*[24]byte)(text[end-24 : end])
+		low := (binary.LittleEndian.Uint64(last[16:]) ^ zeros) & keep[digits+16]
+		middle := (binary.LittleEndian.Uint64(last[8:]) ^ zeros) & keep[digits+8]
+		n, bad := eightDigits(middle)*1e8+eightDigits(low), notDigits(low)|notDigits(middle)
+		if digits > 16 {
+			high := (binary.LittleEndian.Uint64(last[:]) ^ zeros) & keep[digits]
+			n, bad = n+eightDigits(high)*1e16, bad|notDigits(high)
+		}
+		if bad != 0 || n > uint64(most) {
+			break
+		}
+		values[row] = int64(n) ^ sign - sign
+	}
+	return row
+}
+
+const zeros = 0x3030303030303030
+
+// keep[16+n] masks the last n bytes of a little-endian word: none below 0, all above 8.
+var keep = func() (masks [16 + 20]uint64) {
+	for n := 1; n < 20; n++ {
+		masks[16+n] = math.MaxUint64 << (8 * max(0, 8-n))
+	}
+	return masks
+}()
+
+// notDigits is not zero if a byte of w is above 9.
+func notDigits(w uint64) uint64 { return (w + 0x7676767676767676 | w) & 0x8080808080808080 }
+
+// eightDigits joins digits to pairs, pairs to fours, and fours to the number.
+func eightDigits(w uint64) uint64 {
+	w = (w * (10<<8 + 1) >> 8) & 0x00FF00FF00FF00FF
+	w = (w * (100<<16 + 1) >> 16) & 0x0000FFFF0000FFFF
+	return w * (10000<<32 + 1) >> 32
+}

@@ -1,0 +1,32 @@
+package convert
+
+import "github.com/penstockdb/penstock/internal/vec"
+
+// short is the length up to which a text is moved as one block, past its end, with no call.
+const short = 32
+
+// texts copies a column of text, which the splitter has found to be valid UTF-8.
+func (c *Converter) texts(out *vec.Vector, in column, anyQuoted bool) {
+	size := short
+	for i := 0; i < out.Len*in.stride; i += in.stride {
+		size += int(in.end[i] - in.before[i] - 1)
+	}
+	data := vec.Resize(out.Data, size)
+	ends, text, at := out.Offsets[1:], in.text, 0
+	for row, i := 0, 0; row < len(ends); row, i = row+1, i+in.stride {
+		start, end := int(in.before[i])+1, int(in.end[i])
+		switch {
+		case anyQuoted && text[start-1] == c.Dialect.Quote:
+			at = len(c.Dialect.AppendUnescaped(data[:at], text[start:end]))
+		case start == end, len(c.Nulls) > 0 && c.spellsNull(text[start:end]):
+			out.SetNull(row)
+		case end-start <= short:
+			*(*[short]byte)(data[at:]) = *(*[short]byte)(text[start:])
+			at += end - start
+		default:
+			at += copy(data[at:], text[start:end])
+		}
+		ends[row] = int32(at)
+	}
+	out.Data = data[:at]
+}

@@ -1,0 +1,95 @@
+package csv
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// Fault is a malformed record.
+type Fault struct {
+	Row int // the row of the slice that it would have been
+	Err *errs.Error
+}
+
+func (s *Splitter) fail(e *errs.Error) {
+	s.Lines.add(s.row, 1)
+	s.Fault = &Fault{s.row, e}
+}
+
+// tooLong refuses a record that runs from start to at least end. It comes before every other
+// fault, since the cutter hands over no more than the limit for certain.
+func (s *Splitter) tooLong(start, end int) bool {
+	if end-start <= s.dialect.MaxRecord {
+		return false
+	}
+	e := errs.New(errs.Limit, "the record is longer than max_record_bytes, which is %s", humanize.IBytes(uint64(s.dialect.MaxRecord)))
+	s.fail(errs.Hinted(e, "look for a quote that opens here and never closes; if the record really is this long, raise SET max_record_bytes"))
+	return true
+}
+
+func (s *Splitter) unclosed(start, linesDown int) {
+	if !s.tooLong(start, s.end-1) {
+		s.Lines.Count += linesDown
+		s.fail(errs.Hinted(errs.New(errs.CSV, "a quote opens here and never closes"), "close it; if quotes in this file are plain text, add QUOTE ''"))
+	}
+}
+
+func (s *Splitter) textAfterQuote(start, quote, field int) {
+	rest := bytes.TrimLeft(s.text[quote+1:s.end], " ")
+	if s.tooLong(start, s.end-len(rest)) {
+		return
+	}
+	e := errs.New(errs.CSV, "field %d has text after its closing quote", field+1)
+	switch {
+	case s.dialect.Escape == 0 && s.text[quote-1] == '\\':
+		e.Hint = `if a backslash escapes quotes in this file, add ESCAPE '\'`
+	case s.dialect.Escape != 0 && rest[0] == s.dialect.Quote:
+		e.Hint = "if this file doubles its quotes, drop ESCAPE"
+	default:
+		e.Hint = s.otherDelimiter(rest[:1], 1, "double a quote inside a quoted field; if quotes in this file are plain text, add QUOTE ''")
+	}
+	s.fail(e)
+}
+
+func (s *Splitter) invalidUTF8(record []byte) {
+	for {
+		r, n := utf8.DecodeRune(record)
+		if r == utf8.RuneError && n == 1 {
+			break
+		}
+		record = record[n:]
+	}
+	s.fail(errs.Hinted(errs.New(errs.CSV, "byte 0x%02X is not valid UTF-8", record[0]), "save the file with the UTF-8 encoding"))
+}
+
+func (s *Splitter) wrongCount(record []byte, fields int) {
+	want, hint := s.shape.MinFields, "add the missing fields, or name those that the file has with COLUMNS (...)"
+	if fields > want {
+		want, hint = s.shape.Fields, "quote a field that holds the delimiter, or drop a field with _ in COLUMNS (...)"
+	}
+	e := errs.New(errs.CSV, "the record has %s where %d belong", errs.Count(fields, "field"), want)
+	e.Hint = s.otherDelimiter(record, want-1, hint)
+	s.fail(e)
+}
+
+func (s *Splitter) otherDelimiter(text []byte, times int, otherwise string) string {
+	if hint := s.dialect.DelimiterHint(text, times); hint != "" {
+		return hint
+	}
+	return otherwise
+}
+
+// DelimiterHint names a common delimiter, other than the dialect's, that text holds at least the
+// given number of times. It returns "" if there is none.
+func (d *Dialect) DelimiterHint(text []byte, times int) string {
+	for _, other := range []struct{ is, spelled string }{{",", ","}, {";", ";"}, {"\t", `\t`}, {"|", "|"}} {
+		if other.is != d.Delimiter && bytes.Count(text, []byte(other.is)) >= max(times, 1) {
+			return "if that is what separates the fields, add DELIMITER '" + other.spelled + "'"
+		}
+	}
+	return ""
+}

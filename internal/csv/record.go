@@ -1,0 +1,127 @@
+package csv
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// record splits the record at s.pos by walking its marks. It serves every window that is not regular.
+func (s *Splitter) record() {
+	text, d, start := s.text, s.dialect, s.pos
+	if d.Comment != 0 && text[start] == d.Comment {
+		s.skipComment()
+		return
+	}
+	fields, lines, filler := 0, 1, true
+	for before := start - 1; ; {
+		p := s.mark()
+		next, end := before+1, 0
+		if text[p] == d.Quote && p == next {
+			before, s.out.Quoted, filler = p, true, false
+			opened := lines
+			if end = s.closingQuote(&lines); end == s.end {
+				s.unclosed(start, opened-1)
+				return
+			}
+			p = s.mark()
+			if stop := s.fieldEnd(p); stop != end+1 && (stop < 0 || len(bytes.Trim(text[end+1:stop], " ")) > 0) {
+				s.textAfterQuote(start, end, fields)
+				return
+			}
+		} else {
+			for end = s.fieldEnd(p); end < 0; end = s.fieldEnd(p) {
+				p = s.mark()
+			}
+			filler = filler && end == next
+		}
+		if fields++; fields <= s.shape.Fields {
+			s.before, s.fin = append(s.before, int32(before)), append(s.fin, int32(end))
+		}
+		if before = p; isLineEnd(text[p]) {
+			s.endRecord(p, fields, lines, filler)
+			return
+		}
+	}
+}
+
+// fieldEnd returns where a field ends if the mark at p ends one, and otherwise -1.
+func (s *Splitter) fieldEnd(p int) int {
+	switch {
+	case isLineEnd(s.text[p]):
+		return p
+	case s.dialect.delimiterEnds(s.text, p+1):
+		return p + 1 - len(s.dialect.Delimiter)
+	}
+	return -1
+}
+
+// closingQuote returns the position of the quote that closes the open field, or s.end.
+func (s *Splitter) closingQuote(lines *int) int {
+	text, d := s.text, s.dialect
+	for {
+		p := s.mark()
+		switch c := text[p]; {
+		case p == s.end:
+			return p
+		case c == '\r' || c == '\n' && text[p-1] != '\r':
+			*lines++
+		case c != d.Quote:
+		case d.Escape == 0 && text[p+1] == d.Quote:
+			s.mark()
+		case d.Escape == 0 || !d.escaped(text, p):
+			return p
+		}
+	}
+}
+
+func (s *Splitter) skipComment() {
+	p := s.mark()
+	for !isLineEnd(s.text[p]) {
+		p = s.mark()
+	}
+	if !s.tooLong(s.pos, p) {
+		s.passLineEnd(p)
+		s.skipLine()
+	}
+}
+
+func (s *Splitter) skipLine() {
+	s.Skipped++
+	s.Lines.Count++
+}
+
+func (s *Splitter) passLineEnd(p int) {
+	if s.text[p] == '\r' && p+1 < s.end && s.text[p+1] == '\n' {
+		p = s.mark()
+	}
+	s.pos = p + 1
+}
+
+// endRecord keeps, skips or refuses the record whose line end is at p.
+func (s *Splitter) endRecord(p, fields, lines int, filler bool) {
+	start, record := s.pos, s.text[s.pos:p]
+	s.passLineEnd(p)
+	several := s.shape.Fields > 1
+	switch {
+	case s.tooLong(start, p):
+	case !s.ascii && !utf8.Valid(record):
+		s.invalidUTF8(record)
+	case several && fields == 1 && len(bytes.Trim(record, " \t")) == 0, fields > 1 && filler && !s.shape.KeepFiller:
+		s.before, s.fin = s.before[:s.out.Rows*s.out.Stride], s.fin[:s.out.Rows*s.out.Stride]
+		s.skipLine()
+	case !filler && (fields < s.shape.MinFields || fields > s.shape.Fields):
+		s.wrongCount(record, fields)
+	default:
+		s.endRow(fields, lines)
+	}
+}
+
+// endRow completes a row that has the given number of fields so far.
+func (s *Splitter) endRow(fields, lines int) {
+	for ; fields < s.shape.Fields; fields++ {
+		s.before, s.fin = append(s.before, int32(s.pos-1)), append(s.fin, int32(s.pos))
+	}
+	s.Lines.add(s.row, lines)
+	s.row++
+	s.out.Rows++
+}

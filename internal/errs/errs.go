@@ -1,0 +1,134 @@
+// Package errs defines the one error type that reaches users.
+package errs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// Code is the stable kind of a failure.
+type Code string
+
+// The codes. Scripts match them, so none is ever renamed.
+const (
+	Syntax        Code = "syntax"
+	Bind          Code = "bind"
+	CSV           Code = "csv"
+	Value         Code = "value"
+	NotNull       Code = "not_null"
+	Check         Code = "check"
+	Key           Code = "key"
+	Unique        Code = "unique"
+	Reference     Code = "reference"
+	Cardinality   Code = "cardinality"
+	IO            Code = "io"
+	Corrupt       Code = "corrupt"
+	Conflict      Code = "conflict"
+	Limit         Code = "limit"
+	CommitUnknown Code = "commit_unknown"
+	Canceled      Code = "canceled"
+	Internal      Code = "internal"
+)
+
+// Error is a failure that a user can act on. Programs match Code, never Message.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"` // what to do next
+
+	Table      string  `json:"table,omitempty"`
+	Column     string  `json:"column,omitempty"` // a compound key lists its columns
+	Constraint string  `json:"constraint,omitempty"`
+	Value      *string `json:"value,omitempty"` // nil for NULL, and where no value is at fault
+
+	File      string `json:"file,omitempty"`       // as the statement spelled it
+	Line      int64  `json:"line,omitempty"`       // as an editor shows it, from 1
+	FirstFile string `json:"first_file,omitempty"` // the earlier holder of a repeated key
+	FirstLine int64  `json:"first_line,omitempty"`
+	Excerpt   string `json:"excerpt,omitempty"` // a statement's line, and a caret under the fault
+
+	Err error `json:"-"` // the cause, which Unwrap returns
+}
+
+// New returns an error with a formatted message.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Hinted sets the remedy of e and returns it.
+func Hinted(e *Error, format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.File != "" && e.Line > 0:
+		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+	case e.File != "":
+		return e.File + ": " + e.Message
+	case e.Line > 0:
+		return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+	}
+	return e.Message
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// From returns err as an Error. What is not one already came from a context or from the
+// operating system.
+func From(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return &Error{Code: Canceled, Message: "the statement was stopped: " + err.Error(), Err: err}
+	}
+	if p, ok := errors.AsType[*fs.PathError](err); ok {
+		return &Error{Code: IO, File: p.Path, Message: fmt.Sprintf("cannot %s it: %v", p.Op, p.Err), Err: err}
+	}
+	return &Error{Code: IO, Message: err.Error(), Err: err}
+}
+
+// Public is From for a result that may be nil.
+func Public(err error) error {
+	if err == nil {
+		return nil
+	}
+	return From(err)
+}
+
+// CodeOf returns the code of err, or "" for nil.
+func CodeOf(err error) Code {
+	if err == nil {
+		return ""
+	}
+	return From(err).Code
+}
+
+// Damaged reports a stored file that does not hold what was written to it.
+func Damaged(file, format string, args ...any) *Error {
+	e := New(Corrupt, "the file is damaged: "+format, args...)
+	e.File = file
+	return Hinted(e, "restore it from a backup")
+}
+
+// Quote renders a user's text for a message: escaped, and shortened to fit a line.
+func Quote(s string) string {
+	const most = 80
+	if len(s) > most {
+		return fmt.Sprintf("%q...", strings.ToValidUTF8(s[:most], ""))
+	}
+	return fmt.Sprintf("%q", s)
+}
+
+// Count renders a number with its noun, as "1 field" or "3 fields".
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

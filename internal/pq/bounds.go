@@ -1,0 +1,125 @@
+package pq
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// boundBytes is the most of a text that statistics keep.
+const boundBytes = 64
+
+// bounds gathers the least and greatest value of a column chunk.
+type bounds struct {
+	seen              bool
+	low, high         int64 // integers, and floats in types.FloatOrder
+	lowDec, highDec   decimal128.Num
+	lowText, highText []byte
+}
+
+func (b *bounds) addWords(words []int64) {
+	if len(words) == 0 {
+		return
+	}
+	if !b.seen {
+		b.seen, b.low, b.high = true, words[0], words[0]
+	}
+	low, high := b.low, b.high
+	for _, w := range words {
+		low, high = min(low, w), max(high, w)
+	}
+	b.low, b.high = low, high
+}
+
+func (b *bounds) addDecimals(values []decimal128.Num) {
+	for _, d := range values {
+		if !b.seen || d.Less(b.lowDec) {
+			b.lowDec = d
+		}
+		if !b.seen || d.Greater(b.highDec) {
+			b.highDec = d
+		}
+		b.seen = true
+	}
+}
+
+func (b *bounds) addTexts(text []byte, offsets []int32) {
+	if len(offsets) < 2 {
+		return
+	}
+	low, high := b.lowText, b.highText
+	if !b.seen {
+		b.seen, low, high = true, text[offsets[0]:offsets[1]], text[offsets[0]:offsets[1]]
+	}
+	for i, end := range offsets[1:] {
+		value := text[offsets[i]:end]
+		// Most texts differ from both bounds in their first byte.
+		if len(value) > 0 && len(low) > 0 && value[0] > low[0] && value[0] < high[0] {
+			continue
+		}
+		if bytes.Compare(value, low) < 0 {
+			low = value
+		} else if bytes.Compare(value, high) > 0 {
+			high = value
+		}
+	}
+	// One byte more than is kept tells that a bound was cut.
+	b.lowText, b.highText = bytes.Clone(low[:min(len(low), boundBytes+1)]), bytes.Clone(high[:min(len(high), boundBytes+1)])
+}
+
+// encode returns the bounds as statistics hold them, or nil for none.
+func (b *bounds) encode(t types.Type) (low, high []byte) {
+	le := binary.LittleEndian
+	if !b.seen {
+		return nil, nil
+	}
+	switch physical := physicalType(t); physical {
+	case format.Boolean:
+		return []byte{byte(b.low)}, []byte{byte(b.high)}
+	case format.Int32:
+		return le.AppendUint32(nil, uint32(b.low)), le.AppendUint32(nil, uint32(b.high))
+	case format.Int64:
+		return le.AppendUint64(nil, uint64(b.low)), le.AppendUint64(nil, uint64(b.high))
+	case format.FixedLenByteArray:
+		return appendDecimal(nil, b.lowDec), appendDecimal(nil, b.highDec)
+	case format.ByteArray:
+		return textBounds(b.lowText, b.highText)
+	default:
+		least, greatest := types.FloatFromOrder(b.low), types.FloatFromOrder(b.high)
+		if math.IsNaN(greatest) {
+			return nil, nil // readers disagree on where NaN sorts, so no bound is safe
+		}
+		if least == 0 {
+			least = math.Copysign(0, -1) // the format asks for it, as either zero may be present
+		}
+		if physical == format.Float {
+			return le.AppendUint32(nil, math.Float32bits(float32(least))), le.AppendUint32(nil, math.Float32bits(float32(greatest)))
+		}
+		return le.AppendUint64(nil, math.Float64bits(least)), le.AppendUint64(nil, math.Float64bits(greatest))
+	}
+}
+
+// textBounds shortens long bounds to valid UTF-8 that still encloses every value.
+func textBounds(low, high []byte) ([]byte, []byte) {
+	low = append([]byte{}, bytes.ToValidUTF8(low[:min(len(low), boundBytes)], nil)...)
+	if len(high) <= boundBytes {
+		return low, append([]byte{}, high...)
+	}
+	for high = bytes.ToValidUTF8(high[:boundBytes], nil); len(high) > 0; {
+		r, n := utf8.DecodeLastRune(high)
+		if high = high[:len(high)-n]; utf8.ValidRune(r + 1) {
+			return low, utf8.AppendRune(high, r+1)
+		}
+	}
+	return nil, nil
+}
+
+func appendDecimal(dst []byte, d decimal128.Num) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(d.HighBits())), d.LowBits())
+}

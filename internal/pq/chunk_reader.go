@@ -1,0 +1,171 @@
+package pq
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// chunkReader decodes one column of a row group, a page at a time.
+type chunkReader struct {
+	pageReader
+	*readScratch
+	leaf       *leaf // nil if the file lacks the column
+	left       int64 // rows not yet in a page
+	dictionary vec.Vector
+
+	valid   []byte     // of the current page; empty if it has no NULL
+	rows    int        // of the current page
+	row     int        // the next to give out
+	values  vec.Vector // of the current page, without its NULLs, unless it is numbered
+	numbers []int32    // into the dictionary
+	value   int        // the next to give out
+}
+
+// readScratch is what the columns of a row group share, since they decode one at a time.
+type readScratch struct {
+	decoder
+	inflated, levels []byte
+}
+
+// available returns how many rows the current page has left, after moving to one that has some.
+func (c *chunkReader) available() (int, error) {
+	for c.row == c.rows {
+		header, body, err := c.page()
+		if err != nil {
+			return 0, err
+		}
+		if err := c.decodePage(&header, body); err != nil {
+			return 0, c.file.damaged(fmt.Errorf("column %q: %w", c.leaf.Name, err))
+		}
+	}
+	return c.rows - c.row, nil
+}
+
+func (c *chunkReader) decodePage(header *format.PageHeader, body []byte) (err error) {
+	size := int(header.UncompressedPageSize)
+	switch header.Type {
+	case format.DictionaryPage:
+		if body, err = c.inflate(&c.inflated, body, size); err != nil {
+			return err
+		}
+		n := int(header.DictionaryPageHeader.V.NumValues)
+		if n > 8*len(body) {
+			return errTooFew
+		}
+		return c.decoder.values(&c.dictionary, c.leaf, format.Plain, body, n)
+	case format.DataPage:
+		if body, err = c.inflate(&c.inflated, body, size); err != nil {
+			return err
+		}
+		h, levels := &header.DataPageHeader.V, 0
+		if !c.leaf.Required {
+			if levels = 4 + int(binary.LittleEndian.Uint32(body)); h.DefinitionLevelEncoding != format.RLE {
+				return errors.New("its levels are not in RLE")
+			}
+		}
+		return c.decodeRows(int(h.NumValues), body[:levels], h.Encoding, body[levels:])
+	case format.DataPageV2:
+		h := &header.DataPageHeaderV2.V
+		levels := int(h.RepetitionLevelsByteLength + h.DefinitionLevelsByteLength)
+		c.levels = append(binary.LittleEndian.AppendUint32(c.levels[:0], uint32(h.DefinitionLevelsByteLength)), body[h.RepetitionLevelsByteLength:levels]...)
+		if body = body[levels:]; h.IsCompressed.V || !h.IsCompressed.Valid {
+			if body, err = c.inflate(&c.inflated, body, size-levels); err != nil {
+				return err
+			}
+		}
+		return c.decodeRows(int(h.NumValues), c.levels, h.Encoding, body)
+	}
+	return nil
+}
+
+func (c *chunkReader) decodeRows(rows int, levels []byte, as format.Encoding, src []byte) (err error) {
+	if rows < 0 || int64(rows) > c.left {
+		return errors.New("it has more values than its row group has rows")
+	}
+	c.left -= int64(rows)
+	c.rows, c.row, c.value, c.valid, c.numbers = rows, 0, 0, c.valid[:0], c.numbers[:0]
+	n := rows
+	if !c.leaf.Required && rows > 0 {
+		// Levels of one bit are encoded as booleans are, and decode to Arrow's bitmap.
+		if c.valid, err = parquet.RLE.DecodeBoolean(c.valid, levels); err != nil || 8*len(c.valid) < rows {
+			return errors.Join(err, errTooFew)
+		}
+		if n = bitutil.CountSetBits(c.valid, 0, rows); n == rows {
+			c.valid = c.valid[:0]
+		}
+	}
+	if n == 0 || as != format.RLEDictionary && as != format.PlainDictionary {
+		return c.decoder.values(&c.values, c.leaf, as, src, n)
+	}
+	if c.numbers, err = parquet.RLEDictionary.DecodeInt32(c.numbers, src); err != nil || len(c.numbers) < n {
+		return errors.Join(err, errTooFew)
+	}
+	if c.numbers = c.numbers[:n]; slices.Min(c.numbers) < 0 || int(slices.Max(c.numbers)) >= c.dictionary.Len {
+		return errors.New("a value is not in the dictionary")
+	}
+	return nil
+}
+
+// read fills out with the next n rows, which the current page has.
+func (c *chunkReader) read(out *vec.Vector, n int) {
+	present := n
+	if len(c.valid) > 0 {
+		present = bitutil.CountSetBits(c.valid, c.row, n)
+	}
+	if out.Reset(0); len(c.numbers) > 0 {
+		out.AppendRows(&c.dictionary, c.numbers[c.value:][:present])
+	} else {
+		out.AppendRange(&c.values, c.value, c.value+present)
+	}
+	if present < n {
+		text := len(out.Data)
+		out.Reset(n) // which keeps the values where they are
+		bitutil.CopyBitmap(c.valid, c.row, n, out.Validity(), 0)
+		spread(out, present, text)
+	}
+	c.row, c.value = c.row+n, c.value+present
+}
+
+// spread moves the values at the front of v to the rows that are not NULL.
+func spread(v *vec.Vector, present, text int) {
+	switch width := v.Type.Width(); {
+	case v.Type.Kind == types.Text:
+		v.Data = v.Data[:text]
+		for row := v.Len - 1; row >= 0; row-- {
+			v.Offsets[row+1] = v.Offsets[present]
+			present -= int(v.Valid[row>>3] >> (row & 7) & 1)
+		}
+	case v.Type.Kind == types.Boolean:
+		for row := v.Len - 1; row >= 0; row-- {
+			if !v.IsNull(row) {
+				present--
+				v.SetBool(row, v.Bool(present))
+			}
+		}
+	case width == 2:
+		spreadFixed(vec.Values[int16](v), v.Valid, present)
+	case width == 4:
+		spreadFixed(vec.Values[int32](v), v.Valid, present)
+	case width == 8:
+		spreadFixed(vec.Values[int64](v), v.Valid, present)
+	default:
+		spreadFixed(vec.Values[decimal128.Num](v), v.Valid, present)
+	}
+}
+
+func spreadFixed[T vec.Fixed](values []T, valid []byte, present int) {
+	for row := len(values) - 1; present > 0; row-- {
+		values[row] = values[present-1]
+		present -= int(valid[row>>3] >> (row & 7) & 1)
+	}
+}

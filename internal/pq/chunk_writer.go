@@ -1,0 +1,173 @@
+package pq
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// A page ends at whichever comes first. Both keep a page in the cache while it is encoded.
+const (
+	pageRows  = 32 << 10
+	pageBytes = 512 << 10
+)
+
+// chunk is one encoded column of a row group.
+type chunk struct {
+	meta       format.ColumnMetaData // with offsets from the chunk's start
+	dictionary []byte                // its page, if there is one
+	pages      []byte
+}
+
+// chunkWriter encodes one column of a row group, a page at a time.
+type chunkWriter struct {
+	Column
+	*scratch
+	pending *vec.Vector // the rows of the next page
+	chunk   chunk
+	bounds  bounds
+
+	dict      dictionary
+	dictUsed  int  // its entries that pages refer to
+	dictTried bool // the first page with values has decided
+	dictOpen  bool // later pages may still add to it
+}
+
+// scratch is what the columns of a row group share, since they encode one at a time.
+type scratch struct {
+	body, values, packed         []byte
+	rows, numbers, ints, offsets []int32
+	words, ordinals              []int64
+	dense                        vec.Vector
+}
+
+func (s *scratch) size() int64 {
+	return int64(cap(s.body)+cap(s.values)+cap(s.packed)+4*(cap(s.rows)+cap(s.numbers)+cap(s.ints)+cap(s.offsets))+8*(cap(s.words)+cap(s.ordinals))) + s.dense.Bytes()
+}
+
+func (w *chunkWriter) append(v *vec.Vector) error {
+	for from := 0; from < v.Len; {
+		to := min(v.Len, from+pageRows-w.pending.Len)
+		if len(v.Offsets) > 0 {
+			// Up to the first text that fills the page, so that pages do not depend on batches.
+			full := v.Offsets[from] + int32(pageBytes-len(w.pending.Data))
+			n, _ := slices.BinarySearch(v.Offsets[from:to], full)
+			to = from + n
+		}
+		w.pending.AppendRange(v, from, to)
+		if from = to; w.pending.Len == pageRows || len(w.pending.Data) >= pageBytes {
+			if err := w.flushPage(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *chunkWriter) flushPage() error {
+	page := w.pending
+	nulls := page.NullCount()
+	w.body = w.body[:0]
+	if !w.Required {
+		w.body = appendLevels(w.body, page, nulls)
+	}
+	encoding, values, err := w.encodeValues(page, nulls)
+	if err != nil {
+		return err
+	}
+	w.body = append(w.body, values...)
+	header := format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+		NumValues: int32(page.Len), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		Statistics: format.Statistics{NullCount: int64(nulls)},
+	})}
+	w.chunk.meta.NumValues += int64(page.Len)
+	w.chunk.meta.Statistics.NullCount += int64(nulls)
+	w.uses(format.RLE)
+	w.uses(encoding)
+	page.Reset(0)
+	w.chunk.pages, err = w.appendPage(w.chunk.pages, &header, w.body)
+	return err
+}
+
+func (w *chunkWriter) uses(e format.Encoding) {
+	if !slices.Contains(w.chunk.meta.Encoding, e) {
+		w.chunk.meta.Encoding = append(w.chunk.meta.Encoding, e)
+	}
+}
+
+// appendLevels writes which rows are NULL. With levels of one bit, a bit-packed run is Arrow's
+// bitmap as it stands.
+func appendLevels(dst []byte, page *vec.Vector, nulls int) []byte {
+	dst = append(dst, 0, 0, 0, 0)
+	if nulls == 0 {
+		dst = append(binary.AppendUvarint(dst, uint64(page.Len)<<1), 1)
+	} else {
+		dst = append(binary.AppendUvarint(dst, uint64(len(page.Valid))<<1|1), page.Valid...)
+		clearTail(dst, page.Len)
+	}
+	binary.LittleEndian.PutUint32(dst, uint32(len(dst)-4))
+	return dst
+}
+
+// clearTail zeroes what follows the last of n bits, which is left over from other rows and would
+// make the file's bytes depend on what the worker did before.
+func clearTail(bitmap []byte, n int) {
+	if n%8 != 0 {
+		bitmap[len(bitmap)-1] &= 1<<(n%8) - 1
+	}
+}
+
+func (w *chunkWriter) appendPage(dst []byte, header *format.PageHeader, body []byte) ([]byte, error) {
+	// parquet-go's own Snappy codec picks this library's slower, denser mode.
+	w.packed = vec.Resize(w.packed[:0], s2.MaxEncodedLen(len(body)))
+	packed := s2.EncodeSnappy(w.packed, body)
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(packed))
+	header.CRC = int32(crc32.ChecksumIEEE(packed))
+	encoded, err := thrift.Marshal(protocol, header)
+	if err != nil {
+		return nil, err
+	}
+	w.chunk.meta.TotalUncompressedSize += int64(len(encoded) + len(body))
+	w.chunk.meta.TotalCompressedSize += int64(len(encoded) + len(packed))
+	return append(append(mem.Grow(dst, len(encoded)+len(packed)), encoded...), packed...), nil
+}
+
+// finish returns the chunk, and starts the next.
+func (w *chunkWriter) finish() (chunk, error) {
+	if w.pending.Len > 0 {
+		if err := w.flushPage(); err != nil {
+			return chunk{}, err
+		}
+	}
+	if w.dictUsed > 0 {
+		header := format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
+			NumValues: int32(w.dictUsed), Encoding: format.Plain,
+		})}
+		values, err := w.encodeDictionary()
+		if err == nil {
+			w.chunk.dictionary, err = w.appendPage(nil, &header, values)
+		}
+		if err != nil {
+			return chunk{}, err
+		}
+		w.uses(format.Plain)
+	}
+	done := w.chunk
+	done.meta.Type, done.meta.Codec, done.meta.PathInSchema = physicalType(w.Type), format.Snappy, []string{w.Name}
+	done.meta.DataPageOffset = int64(len(done.dictionary))
+	done.meta.Statistics.MinValue, done.meta.Statistics.MaxValue = w.bounds.encode(w.Type)
+	w.reset()
+	return done, nil
+}
+
+func (w *chunkWriter) reset() {
+	w.pending.Reset(0)
+	w.chunk, w.bounds, w.dictUsed, w.dictTried, w.dictOpen = chunk{}, bounds{}, 0, false, false
+}

@@ -1,0 +1,164 @@
+package pq
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+var (
+	errTooFew     = errors.New("a page holds fewer values than it says")
+	errOutOfRange = errors.New("a value is out of range for its type")
+)
+
+// decoder turns stored values into those of a column.
+type decoder struct {
+	ints    []int32
+	words   []int64
+	bytes   []byte
+	offsets []uint32
+}
+
+// values decodes n values, none NULL, into out.
+func (d *decoder) values(out *vec.Vector, l *leaf, as format.Encoding, src []byte, n int) (err error) {
+	if out.Reset(n); n == 0 {
+		return nil
+	}
+	codec := parquet.LookupEncoding(as)
+	switch l.physical {
+	case format.Boolean:
+		d.bytes, err = codec.DecodeBoolean(d.bytes, src)
+		return fill(out.Data, d.bytes, err)
+	case format.Float:
+		values, err := codec.DecodeFloat(vec.Values[float32](out), src)
+		return fill(vec.Values[float32](out), values, err)
+	case format.Double:
+		values, err := codec.DecodeDouble(vec.Values[float64](out), src)
+		return fill(vec.Values[float64](out), values, err)
+	case format.ByteArray:
+		return d.byteArrays(out, codec, src)
+	case format.FixedLenByteArray:
+		if d.bytes, err = codec.DecodeFixedLenByteArray(d.bytes, src, l.size); err != nil || len(d.bytes) < n*l.size {
+			return errors.Join(err, errTooFew)
+		}
+		return decimals(out, func(i int) []byte { return d.bytes[i*l.size:][:l.size] })
+	case format.Int96:
+		return legacyTimestamps(vec.Values[int64](out), src)
+	}
+	return d.integers(out, l, codec, src)
+}
+
+// fill copies decoded values to out, unless they were decoded in place.
+func fill[T any](out, decoded []T, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case len(decoded) < len(out):
+		return errTooFew
+	case &out[0] != &decoded[0]:
+		copy(out, decoded)
+	}
+	return nil
+}
+
+func (d *decoder) integers(out *vec.Vector, l *leaf, codec encoding.Encoding, src []byte) (err error) {
+	var words []int64
+	if out.Type.Width() == 8 {
+		words = vec.Values[int64](out)
+	} else {
+		d.words = vec.Resize(d.words, out.Len)
+		words = d.words
+	}
+	if l.physical == format.Int64 {
+		decoded, err := codec.DecodeInt64(words, src)
+		if err := fill(words, decoded, err); err != nil {
+			return err
+		}
+	} else {
+		if d.ints, err = codec.DecodeInt32(d.ints, src); err != nil || len(d.ints) < out.Len {
+			return errors.Join(err, errTooFew)
+		}
+		vec.Convert(words, d.ints[:out.Len])
+		for i := 0; l.unsigned && i < len(words); i++ {
+			words[i] &= math.MaxUint32
+		}
+	}
+	switch {
+	case l.millis:
+		for i, w := range words {
+			if words[i] = w * 1000; words[i]/1000 != w {
+				return errOutOfRange
+			}
+		}
+	case out.Type.Kind == types.Decimal:
+		values := vec.Values[decimal128.Num](out)
+		for i, w := range words {
+			if values[i] = decimal128.FromI64(w); l.unsigned {
+				values[i] = decimal128.FromU64(uint64(w))
+			}
+		}
+	case out.Type.Width() != 8:
+		out.SetOrdinals(words)
+	}
+	return nil
+}
+
+func (d *decoder) byteArrays(out *vec.Vector, codec encoding.Encoding, src []byte) (err error) {
+	text := &d.bytes
+	if out.Type.Kind == types.Text {
+		text = &out.Data
+	}
+	if *text, d.offsets, err = codec.DecodeByteArray(*text, src, d.offsets); err != nil || len(d.offsets) <= out.Len {
+		return errors.Join(err, errTooFew)
+	}
+	if out.Type.Kind == types.Decimal {
+		return decimals(out, func(i int) []byte { return d.bytes[d.offsets[i]:d.offsets[i+1]] })
+	}
+	copy(out.Offsets, arrow.GetData[int32](arrow.GetBytes(d.offsets)))
+	out.Data = out.Data[:out.Offsets[out.Len]]
+	return nil
+}
+
+// decimals reads big-endian numbers in two's complement.
+func decimals(out *vec.Vector, at func(int) []byte) error {
+	values := vec.Values[decimal128.Num](out)
+	for i := range values {
+		b := at(i)
+		if len(b) == 0 || len(b) > 16 {
+			return fmt.Errorf("a decimal has %d bytes", len(b))
+		}
+		var wide [16]byte
+		for j := range len(wide) - len(b) {
+			wide[j] = byte(int8(b[0]) >> 7)
+		}
+		copy(wide[len(wide)-len(b):], b)
+		values[i] = decimal128.New(int64(binary.BigEndian.Uint64(wide[:])), binary.BigEndian.Uint64(wide[8:]))
+	}
+	return nil
+}
+
+// legacyTimestamps reads INT96: the nanoseconds of the day, then the Julian day.
+func legacyTimestamps(out []int64, src []byte) error {
+	const size, julian1970, dayNanos = 12, 2440588, 86400_000_000_000
+	if len(src) < size*len(out) {
+		return errTooFew
+	}
+	for i := range out {
+		days := int64(binary.LittleEndian.Uint32(src[i*size+8:])) - julian1970
+		if max(days, -days) >= math.MaxInt64/dayNanos {
+			return errOutOfRange
+		}
+		out[i] = days*dayNanos + int64(binary.LittleEndian.Uint64(src[i*size:]))
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package pq
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// encodeValues encodes the values of a page that are not NULL, and notes their bounds.
+func (w *chunkWriter) encodeValues(page *vec.Vector, nulls int) (format.Encoding, []byte, error) {
+	if nulls == page.Len {
+		return format.Plain, nil, nil
+	}
+	if w.Type.Kind == types.Text {
+		return w.encodeTexts(page.Data, w.denseOffsets(page, nulls))
+	}
+	if nulls > 0 {
+		w.rows = vec.SetRows(w.rows[:0], page.Valid, page.Len)
+		w.dense.Type = page.Type
+		w.dense.Reset(0)
+		page.Valid = page.Valid[:0]
+		w.dense.AppendRows(page, w.rows)
+		page = &w.dense
+	}
+	switch physicalType(w.Type) {
+	case format.Boolean:
+		w.bounds.addWords(page.Ordinals(&w.ordinals))
+		clearTail(page.Data, page.Len)
+		return format.Plain, page.Data, nil
+	case format.FixedLenByteArray:
+		w.values = w.values[:0]
+		for _, d := range vec.Values[decimal128.Num](page) {
+			w.values = appendDecimal(w.values, d)
+		}
+		w.bounds.addDecimals(vec.Values[decimal128.Num](page))
+		return format.Plain, w.values, nil
+	case format.Float, format.Double:
+		return w.encodeFloats(page)
+	}
+	return w.encodeIntegers(page)
+}
+
+// denseOffsets leaves out the NULLs, which have no bytes, so the texts need not move.
+func (w *chunkWriter) denseOffsets(page *vec.Vector, nulls int) []int32 {
+	if nulls == 0 {
+		return page.Offsets
+	}
+	w.offsets = vec.SetRows(append(w.offsets[:0], -1), page.Valid, page.Len)
+	for i, row := range w.offsets {
+		w.offsets[i] = page.Offsets[row+1]
+	}
+	return w.offsets
+}
+
+func (w *chunkWriter) encodeTexts(text []byte, offsets []int32) (_ format.Encoding, _ []byte, err error) {
+	n := len(offsets) - 1
+	if w.tryDictionary(n, n/2, func(most int) bool { return w.dict.addTexts(w.numbers, text, offsets, most) }) {
+		return w.encodeNumbers()
+	}
+	w.bounds.addTexts(text, offsets)
+	w.values, err = parquet.DeltaLengthByteArray.EncodeByteArray(w.values, text, arrow.GetData[uint32](arrow.GetBytes(offsets)))
+	return format.DeltaLengthByteArray, w.values, err
+}
+
+func (w *chunkWriter) encodeFloats(page *vec.Vector) (format.Encoding, []byte, error) {
+	w.bounds.addWords(page.Ordinals(&w.ordinals))
+	words := w.words
+	if page.Type.Kind == types.Double {
+		words = vec.Values[int64](page)
+	} else {
+		w.words = vec.Resize(words, page.Len)
+		words = w.words
+		vec.Convert(words, vec.Values[int32](page))
+	}
+	if w.tryDictionary(page.Len, page.Len/3, func(most int) bool { return w.dict.addWords(w.numbers, words, most) }) {
+		return w.encodeNumbers()
+	}
+	return format.Plain, page.Data, nil
+}
+
+func (w *chunkWriter) encodeIntegers(page *vec.Vector) (_ format.Encoding, _ []byte, err error) {
+	var words []int64
+	if page.Type.Kind == types.Decimal {
+		w.words = vec.Resize(w.words, page.Len)
+		words = w.words
+		for i, d := range vec.Values[decimal128.Num](page) {
+			words[i] = int64(d.LowBits())
+		}
+	} else {
+		words = page.Ordinals(&w.words)
+	}
+	w.bounds.addWords(words)
+	add := func(most int) bool { return w.dict.addWords(w.numbers, words, most) }
+	if w.dictOpen && w.tryDictionary(page.Len, 0, add) {
+		return w.encodeNumbers()
+	}
+	if physicalType(w.Type) == format.Int32 {
+		w.values, err = parquet.DeltaBinaryPacked.EncodeInt32(w.values, w.narrow(words))
+	} else {
+		w.values, err = parquet.DeltaBinaryPacked.EncodeInt64(w.values, words)
+	}
+	// A dictionary must save a few bits a value over the deltas to be worth its hashing.
+	saved := max(0, min(8*len(w.values)/page.Len-4, 30))
+	if err == nil && w.tryDictionary(page.Len, min(page.Len/3, 1<<saved), add) {
+		return w.encodeNumbers()
+	}
+	return format.DeltaBinaryPacked, w.values, err
+}
+
+func (w *chunkWriter) narrow(words []int64) []int32 {
+	w.ints = vec.Resize(w.ints, len(words))
+	vec.Convert(w.ints, words)
+	return w.ints
+}
+
+// tryDictionary numbers n values into w.numbers if a dictionary suits the chunk. It does if the
+// first page has at most firstMost distinct values, and until later pages half fill its table.
+func (w *chunkWriter) tryDictionary(n, firstMost int, add func(most int) bool) bool {
+	w.numbers = vec.Resize(w.numbers, n)
+	switch {
+	case !w.dictTried:
+		w.dict.reset(2 * firstMost)
+		w.dictTried, w.dictOpen = true, add(firstMost)
+	case w.dictOpen:
+		w.dictOpen = add(len(w.dict.slots) / 2)
+	}
+	if w.dictOpen {
+		w.dictUsed = len(w.dict.words)
+	}
+	return w.dictOpen
+}
+
+func (w *chunkWriter) encodeNumbers() (_ format.Encoding, _ []byte, err error) {
+	w.values, err = parquet.RLEDictionary.EncodeInt32(w.values, w.numbers)
+	return format.RLEDictionary, w.values, err
+}
+
+func (w *chunkWriter) encodeDictionary() (_ []byte, err error) {
+	words := w.dict.words[:w.dictUsed]
+	switch physicalType(w.Type) {
+	case format.ByteArray:
+		offsets := w.dict.offsets[:w.dictUsed+1]
+		w.bounds.addTexts(w.dict.text, offsets)
+		w.values, err = parquet.Plain.EncodeByteArray(w.values, w.dict.text, arrow.GetData[uint32](arrow.GetBytes(offsets)))
+	case format.Int32, format.Float:
+		w.values, err = parquet.Plain.EncodeInt32(w.values, w.narrow(words))
+	default:
+		w.values, err = parquet.Plain.EncodeInt64(w.values, words)
+	}
+	return w.values, err
+}

@@ -1,0 +1,160 @@
+package pq
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// ErrNoFooter is the cause of the error for a file that does not end as Parquet does.
+var ErrNoFooter = errors.New("it does not end with a Parquet footer")
+
+// Footer is what a file says about itself.
+type Footer struct {
+	// Checksum covers the footer, which Parquet's own page checksums leave out.
+	Checksum uint32
+
+	meta   *format.FileMetaData
+	leaves []leaf
+	byID   map[int32]*leaf
+	byName map[string]*leaf
+}
+
+func newFooter(meta *format.FileMetaData, leaves []leaf, encoded []byte) *Footer {
+	f := &Footer{Checksum: crc32.ChecksumIEEE(encoded), meta: meta, leaves: leaves, byID: map[int32]*leaf{}, byName: map[string]*leaf{}}
+	for i := range leaves {
+		f.byID[leaves[i].ID], f.byName[strings.ToLower(leaves[i].Name)] = &leaves[i], &leaves[i]
+	}
+	return f
+}
+
+// File is a Parquet file that is open for reading. It is safe for concurrent use.
+type File struct {
+	*Footer
+	name string
+	in   io.ReaderAt
+	size int64
+}
+
+// Open reads the footer of a file. Errors call it by name.
+func Open(name string, in io.ReaderAt, size int64) (_ *File, err error) {
+	f := &File{name: name, in: in, size: size}
+	defer f.recoverInto(&err)
+	tail := make([]byte, 4+len(magic))
+	if size < int64(len(magic)+len(tail)) {
+		return nil, f.damaged(ErrNoFooter)
+	}
+	if err := f.readAt(tail, size-int64(len(tail))); err != nil {
+		return nil, err
+	}
+	length := int64(binary.LittleEndian.Uint32(tail))
+	if string(tail[4:]) != magic || length > size-int64(len(magic)+len(tail)) {
+		return nil, f.damaged(ErrNoFooter)
+	}
+	encoded := make([]byte, length)
+	if err := f.readAt(encoded, size-int64(len(tail))-length); err != nil {
+		return nil, err
+	}
+	meta := new(format.FileMetaData)
+	if err := thrift.NewDecoder(protocol.NewReaderFromBytes(encoded)).Decode(meta); err != nil {
+		return nil, f.damaged(err)
+	}
+	leaves, chunks, ok := leavesOf(meta.Schema)
+	for _, g := range meta.RowGroups {
+		ok = ok && len(g.Columns) == chunks && g.NumRows >= 0
+	}
+	if !ok {
+		return nil, f.damaged(errors.New("its row groups do not match its schema"))
+	}
+	f.Footer = newFooter(meta, leaves, encoded)
+	return f, nil
+}
+
+func (f *File) readAt(p []byte, offset int64) error {
+	n, err := f.in.ReadAt(p, offset)
+	switch {
+	case n == len(p):
+		return nil
+	case errors.Is(err, io.EOF):
+		return f.damaged(errors.New("it is cut short"))
+	}
+	return err
+}
+
+func (f *File) damaged(cause error) error {
+	e := errs.Damaged(f.name, "%v", cause)
+	e.Err = cause
+	return e
+}
+
+// recoverInto reports a panic as damage: parquet-go's decoders trust the lengths that they read.
+func (f *File) recoverInto(err *error) {
+	if r := recover(); r != nil {
+		*err = f.damaged(fmt.Errorf("%v", r))
+	}
+}
+
+// Rows returns the rows of the file.
+func (f *Footer) Rows() (n int64) {
+	for i := range f.meta.RowGroups {
+		n += f.meta.RowGroups[i].NumRows
+	}
+	return n
+}
+
+// RowGroups returns how many row groups the file has.
+func (f *Footer) RowGroups() int { return len(f.meta.RowGroups) }
+
+// find returns the field that holds c, or nil if the file is older than the column.
+func (f *Footer) find(c Column) *leaf {
+	if c.ID != 0 {
+		return f.byID[c.ID]
+	}
+	return f.byName[strings.ToLower(c.Name)]
+}
+
+// Span returns what the statistics of a row group prove about a column.
+func (f *Footer) Span(group int, c Column) types.Span {
+	l := f.find(c)
+	if l == nil || l.Type != c.Type {
+		return types.AnySpan
+	}
+	meta := &f.meta.RowGroups[group].Columns[l.chunk].MetaData
+	stats := &meta.Statistics
+	// An absent count of NULLs decodes as zero, so zero proves something only in our own files.
+	span := types.Span{Nulls: !l.Required && (stats.NullCount > 0 || c.ID == 0), Values: stats.NullCount < meta.NumValues}
+	// Other writers leave NaN out of their bounds, and INT96 has no order.
+	if c.ID == 0 && c.Type.IsFloat() || l.physical == format.Int96 {
+		return span
+	}
+	if low, high := l.bound(stats.MinValue), l.bound(stats.MaxValue); low.Valid && high.Valid {
+		span.Low, span.High = low, high
+	}
+	return span
+}
+
+// bound decodes a statistic, or returns NULL.
+func (l *leaf) bound(encoded []byte) types.Value {
+	if encoded == nil {
+		return types.Value{}
+	}
+	if l.physical == format.ByteArray {
+		encoded = append(binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))), encoded...)
+	}
+	var d decoder
+	out := vec.New(l.Type)
+	if d.values(out, l, format.Plain, encoded, 1) != nil {
+		return types.Value{}
+	}
+	return out.Value(0)
+}

@@ -1,0 +1,88 @@
+package pq
+
+import (
+	"fmt"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// Reader reads some columns of row groups, one group after another. It belongs to one worker.
+type Reader struct {
+	columns []Column
+	chunks  []chunkReader
+	scratch readScratch
+	batch   *vec.Batch
+	file    *File
+	left    int64
+}
+
+// NewReader returns a reader of these columns. One that a file lacks reads as NULL.
+func NewReader(columns []Column) *Reader {
+	r := &Reader{columns: columns, chunks: make([]chunkReader, len(columns)), batch: &vec.Batch{}}
+	for i, c := range columns {
+		r.chunks[i].readScratch = &r.scratch
+		r.chunks[i].values.Type, r.chunks[i].dictionary.Type = c.Type, c.Type
+		r.batch.Columns = append(r.batch.Columns, vec.New(c.Type))
+	}
+	return r
+}
+
+// Start moves to a row group, and returns the stored bytes of the columns to be read.
+func (r *Reader) Start(f *File, group int) (bytes int64, _ error) {
+	g := &f.meta.RowGroups[group]
+	r.file, r.left = f, g.NumRows
+	for i, column := range r.columns {
+		c := &r.chunks[i]
+		if c.leaf = f.find(column); c.leaf == nil {
+			continue
+		}
+		if c.leaf.Type != column.Type {
+			return 0, f.damaged(fmt.Errorf("column %q is not of type %s", column.Name, column.Type))
+		}
+		c.open(f, &g.Columns[c.leaf.chunk].MetaData)
+		c.left, c.row, c.rows = g.NumRows, 0, 0
+		c.dictionary.Reset(0)
+		bytes += c.end - c.next
+	}
+	return bytes, nil
+}
+
+// Next returns up to most rows, valid until the next call, or nil at the end of the row group.
+// A batch never spans pages, which bounds its bytes.
+func (r *Reader) Next(most int) (_ *vec.Batch, err error) {
+	defer r.file.recoverInto(&err)
+	n := int(min(r.left, int64(most)))
+	if n == 0 {
+		return nil, nil
+	}
+	for i := range r.chunks {
+		if c := &r.chunks[i]; c.leaf != nil {
+			available, err := c.available()
+			if err != nil {
+				return nil, err
+			}
+			n = min(n, available)
+		}
+	}
+	for i, out := range r.batch.Columns {
+		if c := &r.chunks[i]; c.leaf != nil {
+			c.read(out, n)
+		} else {
+			out.Fill(types.Value{}, n)
+		}
+	}
+	r.batch.Rows, r.left = n, r.left-int64(n)
+	return r.batch, nil
+}
+
+// Size returns the memory that r takes.
+func (r *Reader) Size() int64 {
+	s := &r.scratch
+	n := r.batch.Bytes() + int64(cap(s.inflated)+cap(s.bytes)+4*cap(s.ints)+8*cap(s.words)+4*cap(s.offsets))
+	for i := range r.chunks {
+		c := &r.chunks[i]
+		n += c.values.Bytes() + c.dictionary.Bytes() + int64(cap(c.buf)+4*cap(c.numbers))
+	}
+	return n
+}

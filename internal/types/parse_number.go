@@ -1,0 +1,119 @@
+package types
+
+import (
+	"bytes"
+	"errors"
+	"math/bits"
+	"strconv"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+)
+
+var (
+	notNumber = &Misfit{"", "correct the value; if it stands for a missing one, name it with the load option NULL '...'"}
+	hasComma  = &Misfit{"it holds a comma", "write numbers with a point and no thousands mark"}
+)
+
+// ParseInt reads an integer of type t. It accepts 12.0 and 1e3, which are exact.
+func ParseInt(b []byte, t Type) (int64, *Misfit) {
+	d, misfit := ParseDecimal(b, DecimalOf(MaxPrecision, 0))
+	if misfit != nil {
+		return 0, misfit
+	}
+	n := int64(d.LowBits())
+	if d.HighBits() != n>>63 || !t.Holds(n) {
+		return 0, OutOfRange
+	}
+	return n, nil
+}
+
+// ParseDecimal reads a number as the unscaled value of decimal type t, or refuses to round it.
+func ParseDecimal(b []byte, t Type) (decimal128.Num, *Misfit) {
+	var zero decimal128.Num
+	rest, negative := cutSign(b)
+	var hi, lo uint64
+	// Zeros are held back until a digit follows them, so that any number of them may trail.
+	digits, zeros, exponent, seen, fraction := 0, 0, 0, false, false
+scan:
+	for ; len(rest) > 0; rest = rest[1:] {
+		switch c := rest[0]; {
+		case c == '.' && !fraction:
+			fraction = true
+			continue
+		case c == '0':
+			zeros += min(digits, 1)
+		case '1' <= c && c <= '9':
+			if digits += zeros + 1; digits <= MaxPrecision {
+				hi, lo = shiftIn(hi, lo, zeros+1, uint64(c-'0'))
+			}
+			zeros = 0
+		default:
+			break scan
+		}
+		if seen = true; fraction {
+			exponent--
+		}
+	}
+	written, ok := parseExponent(rest)
+	shift := exponent + written + zeros + t.Scale
+	switch {
+	case !seen || !ok:
+		return zero, malformed(b)
+	case digits == 0:
+		return zero, nil
+	case digits+shift > t.Precision:
+		return zero, OutOfRange
+	case shift < 0:
+		return zero, HasFraction
+	}
+	hi, lo = shiftIn(hi, lo, shift, 0)
+	n := decimal128.New(int64(hi), lo)
+	if negative {
+		n = n.Negate()
+	}
+	return n, nil
+}
+
+// shiftIn multiplies a 128-bit number by 10^places and adds digit. The caller rules out overflow.
+func shiftIn(hi, lo uint64, places int, digit uint64) (uint64, uint64) {
+	for range places {
+		var carry uint64
+		carry, lo = bits.Mul64(lo, 10)
+		hi = hi*10 + carry
+	}
+	lo, carry := bits.Add64(lo, digit, 0)
+	return hi + carry, lo
+}
+
+func cutSign(b []byte) (rest []byte, negative bool) {
+	if len(b) > 0 && (b[0] == '-' || b[0] == '+') {
+		return b[1:], b[0] == '-'
+	}
+	return b, false
+}
+
+func parseExponent(b []byte) (int, bool) {
+	if len(b) == 0 {
+		return 0, true
+	}
+	if b[0] != 'e' && b[0] != 'E' {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(string(b[1:]), 10, 32) // out of range gives the bound, which serves
+	return int(n), !errors.Is(err, strconv.ErrSyntax)
+}
+
+// ParseFloat reads a correctly rounded REAL or DOUBLE.
+func ParseFloat(b []byte, t Type) (float64, *Misfit) {
+	f, err := strconv.ParseFloat(unsafe.String(unsafe.SliceData(b), len(b)), 8*t.Width())
+	digits, _ := cutSign(b)
+	switch {
+	case errors.Is(err, strconv.ErrRange):
+		return 0, OutOfRange
+	// strconv also reads Go's own spellings, 0x1p4 and 1_000, which no data file means.
+	case err != nil, len(digits) > 1 && digits[1]|0x20 == 'x', bytes.IndexByte(digits, '_') >= 0:
+		return 0, malformed(b)
+	}
+	return f, nil
+}

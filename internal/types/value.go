@@ -1,0 +1,136 @@
+package types
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+)
+
+// Value is one value of any type. Its zero is the untyped NULL.
+type Value struct {
+	Type  Type
+	Valid bool           // false for NULL
+	Int   int64          // booleans, integers, dates and timestamps
+	Float float64        // REAL and DOUBLE
+	Dec   decimal128.Num // unscaled
+	Text  string
+}
+
+// IntValue returns a value of a kind that is stored as an integer.
+func IntValue(k Kind, n int64) Value { return Value{Type: Of(k), Valid: true, Int: n} }
+
+// TextValue returns a TEXT.
+func TextValue(s string) Value { return Value{Type: Of(Text), Valid: true, Text: s} }
+
+// BoolValue returns a BOOLEAN.
+func BoolValue(b bool) Value {
+	if b {
+		return IntValue(Boolean, 1)
+	}
+	return IntValue(Boolean, 0)
+}
+
+// Time returns a date or a timestamp in UTC.
+func (v Value) Time() time.Time {
+	switch v.Type.Kind {
+	case Date:
+		return time.Unix(v.Int*secondsPerDay, 0).UTC()
+	case Timestamp:
+		return time.UnixMicro(v.Int).UTC()
+	}
+	return time.Unix(0, v.Int).UTC()
+}
+
+// String spells v so that Parse reads it back. NULL is spelled NULL.
+func (v Value) String() string {
+	if !v.Valid {
+		return "NULL"
+	}
+	switch v.Type.Kind {
+	case Boolean:
+		return strconv.FormatBool(v.Int != 0)
+	case Decimal:
+		return formatDecimal(v.Dec, v.Type.Scale)
+	case Real, Double:
+		return formatFloat(v.Float, 8*v.Type.Width())
+	case Text:
+		return v.Text
+	case Date:
+		return v.Time().Format(time.DateOnly)
+	case Timestamp, TimestampNano:
+		return v.Time().Format(time.RFC3339Nano)
+	}
+	return strconv.FormatInt(v.Int, 10)
+}
+
+// Literal spells v as a statement does.
+func (v Value) Literal() string {
+	if v.Valid && (v.Type.Kind == Text || v.Type.IsTime()) {
+		return "'" + strings.ReplaceAll(v.String(), "'", "''") + "'"
+	}
+	return v.String()
+}
+
+func formatDecimal(n decimal128.Num, scale int) string {
+	digits, sign := n.Abs().BigInt().String(), ""
+	if n.Sign() < 0 {
+		sign = "-"
+	}
+	if scale == 0 {
+		return sign + digits
+	}
+	digits = strings.Repeat("0", max(0, scale+1-len(digits))) + digits
+	return sign + digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
+}
+
+func formatFloat(f float64, bits int) string {
+	switch abs := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return "Infinity"
+	case math.IsInf(f, -1):
+		return "-Infinity"
+	case abs != 0 && (abs < 1e-6 || abs >= 1e21):
+		return strconv.FormatFloat(f, 'e', -1, bits)
+	}
+	return strconv.FormatFloat(f, 'f', -1, bits)
+}
+
+// Compare orders two values of one type. NULL is the greatest.
+func Compare(a, b Value) int {
+	switch {
+	case !a.Valid || !b.Valid:
+		return cmp.Compare(BoolValue(b.Valid).Int, BoolValue(a.Valid).Int)
+	case a.Type.Kind == Text:
+		return strings.Compare(a.Text, b.Text)
+	case a.Type.Kind == Decimal:
+		return a.Dec.Cmp(b.Dec)
+	case a.Type.IsFloat():
+		return cmp.Compare(FloatOrder(a.Float), FloatOrder(b.Float))
+	}
+	return cmp.Compare(a.Int, b.Int)
+}
+
+// FloatOrder maps floats to integers in SQL's order: the zeros are equal, and all NaNs are equal
+// and the greatest.
+func FloatOrder(f float64) int64 {
+	if f != f {
+		return math.MaxInt64
+	}
+	n := int64(math.Float64bits(f))
+	if n < 0 {
+		return math.MinInt64 - n
+	}
+	return n
+}
+
+// FloatFromOrder undoes FloatOrder.
+func FloatFromOrder(n int64) float64 {
+	if n < 0 {
+		n = math.MinInt64 - n
+	}
+	return math.Float64frombits(uint64(n))
+}

@@ -1,0 +1,80 @@
+package vec
+
+import "github.com/penstockdb/penstock/internal/types"
+
+// Field names and types one column of a batch.
+type Field struct {
+	Name string
+	Type types.Type
+}
+
+// Batch is some rows, a vector a column. It may have rows and no columns.
+type Batch struct {
+	Rows    int
+	Columns []*Vector
+}
+
+// NewBatch returns an empty batch with columns of the given types.
+func NewBatch(columns []types.Type) *Batch {
+	b := &Batch{Columns: make([]*Vector, len(columns))}
+	for i, t := range columns {
+		b.Columns[i] = New(t)
+	}
+	return b
+}
+
+// Types returns the type of each column.
+func (b *Batch) Types() []types.Type {
+	out := make([]types.Type, len(b.Columns))
+	for i, c := range b.Columns {
+		out[i] = c.Type
+	}
+	return out
+}
+
+// Reset empties b and keeps its buffers.
+func (b *Batch) Reset() {
+	b.Rows = 0
+	for _, c := range b.Columns {
+		c.Reset(0)
+	}
+}
+
+// Append adds one row.
+func (b *Batch) Append(row ...types.Value) {
+	b.Rows++
+	for i, c := range b.Columns {
+		c.Append(row[i])
+	}
+}
+
+// AppendRange adds rows from up to to of src.
+func (b *Batch) AppendRange(src *Batch, from, to int) {
+	b.Rows += to - from
+	for i, c := range b.Columns {
+		c.AppendRange(src.Columns[i], from, to)
+	}
+}
+
+// AppendRows adds the given rows of src.
+func (b *Batch) AppendRows(src *Batch, rows []int32) {
+	b.Rows += len(rows)
+	for i, c := range b.Columns {
+		c.AppendRows(src.Columns[i], rows)
+	}
+}
+
+// Copy returns rows from up to to in buffers of their own.
+func (b *Batch) Copy(from, to int) *Batch {
+	out := NewBatch(b.Types())
+	out.AppendRange(b, from, to)
+	return out
+}
+
+// Bytes returns the memory that b holds.
+func (b *Batch) Bytes() (n int64) {
+	for _, c := range b.Columns {
+		n += c.Bytes()
+	}
+	return n
+}

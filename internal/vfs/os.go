@@ -1,0 +1,100 @@
+package vfs
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+
+	"github.com/gofrs/flock"
+)
+
+// OS is the operating system's file system.
+var OS FS = osFS{}
+
+type osFS struct{}
+
+func (osFS) Create(path string) (Writer, error) {
+	f, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return &osWriter{File: f}, nil
+}
+
+func (osFS) Open(path string) (Reader, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (osFS) Stat(path string) (fs.FileInfo, error)  { return os.Stat(path) }
+func (osFS) List(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
+func (osFS) MkdirAll(dir string) error              { return os.MkdirAll(dir, 0o777) }
+func (osFS) Rename(from, to string) error           { return os.Rename(from, to) }
+func (osFS) Remove(path string) error               { return os.Remove(path) }
+
+func (osFS) SyncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // it cannot flush a folder that os.Open has opened
+	}
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+func (osFS) Lock(path string, mode LockMode) (io.Closer, error) {
+	for {
+		lock := flock.New(path, flock.SetPermissions(0o666))
+		if err := acquire(lock, mode); err != nil {
+			return nil, err
+		}
+		held, err := lock.Stat()
+		if err == nil {
+			var named fs.FileInfo
+			if named, err = os.Stat(path); err == nil && os.SameFile(held, named) {
+				return lock, nil
+			}
+		}
+		// The last holder removed the file while we waited for it.
+		if closeErr := lock.Close(); closeErr != nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, errors.Join(err, closeErr)
+		}
+	}
+}
+
+func acquire(lock *flock.Flock, mode LockMode) error {
+	switch mode {
+	case Shared:
+		return lock.RLock()
+	case Exclusive:
+		return lock.Lock()
+	}
+	got, err := lock.TryLock()
+	if err == nil && !got {
+		return ErrLocked
+	}
+	return err
+}
+
+// osWriter starts the disk on what it has written, so that Sync finds little left to wait for.
+type osWriter struct {
+	*os.File
+	written, started int64
+}
+
+func (w *osWriter) Write(p []byte) (int, error) {
+	const step = 1 << 20
+	n, err := w.File.Write(p)
+	if w.written += int64(n); w.written-w.started >= step {
+		whole := w.written / step * step // a page that is still filling would be written twice
+		startWriteback(w.File, w.started, whole-w.started)
+		w.started = whole
+	}
+	return n, err
+}

@@ -1,0 +1,92 @@
+// Package vfs is the one way to a database's files, so that tests can fail any call and forget
+// what was not synced.
+package vfs
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+)
+
+// FS is a file system. Errors are those of package os.
+type FS interface {
+	// Create makes an empty file, replacing any of that name.
+	Create(path string) (Writer, error)
+	Open(path string) (Reader, error)
+	Stat(path string) (fs.FileInfo, error)
+	// List returns the entries of a folder, sorted by name.
+	List(dir string) ([]fs.DirEntry, error)
+	MkdirAll(dir string) error
+	Rename(from, to string) error
+	// Remove deletes a file or an empty folder.
+	Remove(path string) error
+	// SyncDir makes the creations, renames and removals in a folder durable.
+	SyncDir(dir string) error
+	// Lock locks a file, which it creates if need be, until the closer runs or the process dies.
+	// The lock is on the file that path names when Lock returns, so a holder of the exclusive lock
+	// may remove the file.
+	Lock(path string, mode LockMode) (io.Closer, error)
+}
+
+// Writer is a file being written.
+type Writer interface {
+	io.WriteCloser
+	// Sync makes the content durable, but not the name.
+	Sync() error
+}
+
+// Reader is a file being read.
+type Reader interface {
+	io.ReaderAt
+	io.Closer
+	Stat() (fs.FileInfo, error)
+}
+
+// LockMode is how to take a lock.
+type LockMode int
+
+// The modes.
+const (
+	Shared LockMode = iota
+	Exclusive
+	TryExclusive // fails with ErrLocked and does not wait
+)
+
+// ErrLocked says that someone else holds a lock.
+var ErrLocked = errors.New("the file is locked")
+
+// ReadFile returns all of a file.
+func ReadFile(fsys FS, path string) ([]byte, error) {
+	f, err := fsys.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(io.NewSectionReader(f, 0, info.Size()), data)
+	return data, err
+}
+
+// WriteFile creates a file and makes its content durable.
+func WriteFile(fsys FS, path string, data []byte) error {
+	f, err := fsys.Create(path)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(data); err == nil {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
+}
+
+// RemoveIfThere is Remove, for which a missing file is no failure.
+func RemoveIfThere(fsys FS, path string) error {
+	if err := fsys.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
