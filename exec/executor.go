@@ -82,8 +82,11 @@ func operatorMetrics(workers []*worker, operator int, sink bool, account *mem.Ac
 	for _, w := range workers {
 		keptAll = keptAll && !w.tasks[operator].produced
 	}
-	m := OperatorMetrics{PeakBytes: account.Peak()}
+	m := OperatorMetrics{PeakBytes: account.Peak(), Counts: map[string]int64{}}
 	for _, w := range workers {
+		for name, n := range w.tasks[operator].counts {
+			m.Counts[name] += n
+		}
 		one := w.tasks[operator].metrics
 		if keptAll {
 			one.RowsOut = one.RowsIn

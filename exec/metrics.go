@@ -15,6 +15,7 @@ type Metrics struct {
 type OperatorMetrics struct {
 	ByWorker  []WorkerMetrics
 	PeakBytes int64
+	Counts    map[string]int64 // what the operator counted itself, such as the files that it skipped
 }
 
 // WorkerMetrics is what one operator did on one worker.

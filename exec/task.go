@@ -18,6 +18,7 @@ type Task struct {
 	scratch  int64
 	metrics  WorkerMetrics
 	produced bool
+	counts   map[string]int64
 }
 
 // position is where a worker is.
@@ -64,6 +65,14 @@ func (t *Task) ReadBytes(n int) { t.worker.bytes += int64(n) }
 func (t *Task) Produced(rows int64) {
 	t.metrics.RowsOut += rows
 	t.produced = true
+}
+
+// Count adds to a figure of the operator's own.
+func (t *Task) Count(name string, n int64) {
+	if t.counts == nil {
+		t.counts = map[string]int64{}
+	}
+	t.counts[name] += n
 }
 
 func (t *Task) charge(from, to time.Duration) {

@@ -128,19 +128,17 @@ func (c *chunkReader) read(out *vec.Vector, n int) {
 		out.AppendRange(&c.values, c.value, c.value+present)
 	}
 	if present < n {
-		text := len(out.Data)
-		out.Reset(n) // which keeps the values where they are
+		out.Extend(n - present)
 		bitutil.CopyBitmap(c.valid, c.row, n, out.Validity(), 0)
-		spread(out, present, text)
+		spread(out, present)
 	}
 	c.row, c.value = c.row+n, c.value+present
 }
 
 // spread moves the values at the front of v to the rows that are not NULL.
-func spread(v *vec.Vector, present, text int) {
+func spread(v *vec.Vector, present int) {
 	switch width := v.Type.Width(); {
 	case v.Type.Kind == types.Text:
-		v.Data = v.Data[:text]
 		for row := v.Len - 1; row >= 0; row-- {
 			v.Offsets[row+1] = v.Offsets[present]
 			present -= int(v.Valid[row>>3] >> (row & 7) & 1)

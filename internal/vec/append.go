@@ -36,7 +36,7 @@ func (v *Vector) Value(i int) types.Value {
 
 // Append adds one value of v's type.
 func (v *Vector) Append(x types.Value) {
-	i := v.extend(1)
+	i := v.Extend(1)
 	if !x.Valid {
 		v.SetNull(i)
 		x = types.Value{}
@@ -81,7 +81,7 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 	if n == 0 {
 		return
 	}
-	at := v.extend(n)
+	at := v.Extend(n)
 	if src.HasNulls() {
 		bitutil.CopyBitmap(src.Valid, from, n, v.Validity(), at)
 	}
@@ -103,7 +103,7 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 
 // AppendRows adds the given rows of src, in the order given.
 func (v *Vector) AppendRows(src *Vector, rows []int32) {
-	at := v.extend(len(rows))
+	at := v.Extend(len(rows))
 	if src.HasNulls() {
 		for i, row := range rows {
 			if src.IsNull(int(row)) {

@@ -46,11 +46,11 @@ func (v *Vector) Reset(n int) {
 	if v.Type.Kind == types.Text {
 		v.Offsets = append(v.Offsets, 0)
 	}
-	v.extend(n)
+	v.Extend(n)
 }
 
-// extend adds n rows that are not NULL and not yet filled in, and returns the first.
-func (v *Vector) extend(n int) int {
+// Extend adds n rows that are not NULL and not yet filled in, and returns the first.
+func (v *Vector) Extend(n int) int {
 	at := v.Len
 	v.Len += n
 	switch v.Type.Kind {

@@ -15,7 +15,7 @@ var OS FS = osFS{}
 
 type osFS struct{}
 
-func (osFS) Create(path string) (Writer, error) {
+func (osFS) Create(path string) (io.WriteCloser, error) {
 	f, err := os.Create(path)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,13 @@ func (osFS) SyncDir(dir string) error {
 	if runtime.GOOS == "windows" {
 		return nil // it cannot flush a folder that os.Open has opened
 	}
-	f, err := os.Open(dir)
+	return syncPath(dir, os.O_RDONLY)
+}
+
+func (osFS) Sync(path string) error { return syncPath(path, os.O_WRONLY) }
+
+func syncPath(path string, flag int) error {
+	f, err := os.OpenFile(path, flag, 0)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 // FS is a file system. Errors are those of package os.
 type FS interface {
 	// Create makes an empty file, replacing any of that name.
-	Create(path string) (Writer, error)
+	Create(path string) (io.WriteCloser, error)
 	Open(path string) (Reader, error)
 	Stat(path string) (fs.FileInfo, error)
 	// List returns the entries of a folder, sorted by name.
@@ -20,19 +20,14 @@ type FS interface {
 	Rename(from, to string) error
 	// Remove deletes a file or an empty folder.
 	Remove(path string) error
+	// Sync makes the content of a file durable, but not its name.
+	Sync(path string) error
 	// SyncDir makes the creations, renames and removals in a folder durable.
 	SyncDir(dir string) error
 	// Lock locks a file, which it creates if need be, until the closer runs or the process dies.
 	// The lock is on the file that path names when Lock returns, so a holder of the exclusive lock
 	// may remove the file.
 	Lock(path string, mode LockMode) (io.Closer, error)
-}
-
-// Writer is a file being written.
-type Writer interface {
-	io.WriteCloser
-	// Sync makes the content durable, but not the name.
-	Sync() error
 }
 
 // Reader is a file being read.
@@ -77,10 +72,11 @@ func WriteFile(fsys FS, path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(data); err == nil {
-		err = f.Sync()
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return err
 	}
-	return errors.Join(err, f.Close())
+	return fsys.Sync(path)
 }
 
 // RemoveIfThere is Remove, for which a missing file is no failure.

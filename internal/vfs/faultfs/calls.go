@@ -39,7 +39,7 @@ func (f *FS) on(op, path string, do func(*node)) error {
 }
 
 // Create implements vfs.FS.
-func (f *FS) Create(path string) (vfs.Writer, error) {
+func (f *FS) Create(path string) (io.WriteCloser, error) {
 	out := &file{f, path, &node{modified: time.Now()}}
 	return out, f.in("create", path, func(dir *node, name string) error {
 		dir.children[name] = out.node
@@ -113,6 +113,11 @@ func (f *FS) Remove(path string) error {
 	})
 }
 
+// Sync implements vfs.FS.
+func (f *FS) Sync(path string) error {
+	return f.on("sync", path, func(n *node) { n.syncedData = n.data }) // files only grow, so the bytes can be shared
+}
+
 // SyncDir implements vfs.FS.
 func (f *FS) SyncDir(dir string) error {
 	return f.on("syncdir", dir, func(n *node) { n.syncedChildren = maps.Clone(n.children) })
@@ -165,13 +170,6 @@ func (f *file) Write(p []byte) (n int, err error) {
 		return nil
 	})
 	return n, err
-}
-
-func (f *file) Sync() error {
-	return f.fs.do("sync", f.path, func() error {
-		f.syncedData = f.data // files only grow, so the bytes can be shared
-		return nil
-	})
 }
 
 func (f *file) ReadAt(p []byte, offset int64) (int, error) {

@@ -1,0 +1,92 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// Catalog is the tables of one version of a database, in the order that they were created. So a
+// parent comes before the tables that refer to it. Its zero is empty.
+type Catalog struct{ tables []*Table }
+
+// Tables returns every table. The caller must not change the list.
+func (c Catalog) Tables() []*Table { return c.tables }
+
+// ByID returns a table, or nil.
+func (c Catalog) ByID(id ID) *Table {
+	if i := slices.IndexFunc(c.tables, func(t *Table) bool { return t.ID == id }); i >= 0 {
+		return c.tables[i]
+	}
+	return nil
+}
+
+// ByName returns a table, or an error that suggests the nearest name.
+func (c Catalog) ByName(name string) (*Table, error) {
+	var names []string
+	for _, t := range c.tables {
+		if Fold(t.Name) == Fold(name) {
+			return t, nil
+		}
+		names = append(names, t.Name)
+	}
+	e := errs.Unknown("table", name, names)
+	if e.Table = name; len(names) == 0 {
+		e.Hint = "this database has no tables yet; check its path, or CREATE TABLE first"
+	}
+	return nil, e
+}
+
+// With returns the catalog with one more table.
+func (c Catalog) With(t *Table) (Catalog, error) {
+	if slices.ContainsFunc(c.tables, func(o *Table) bool { return Fold(o.Name) == Fold(t.Name) }) {
+		e := errs.Hinted(errs.New(errs.Bind, "there is a table %s already", errs.Quote(t.Name)), "drop it first, or write CREATE TABLE IF NOT EXISTS")
+		e.Table = t.Name
+		return c, e
+	}
+	next := Catalog{append(slices.Clip(c.tables), t)}
+	return next, next.validate(t)
+}
+
+// Of returns the catalog of tables that were read from storage, if it is sound.
+func Of(tables []*Table) (Catalog, error) {
+	c := Catalog{tables}
+	for _, t := range tables {
+		if err := c.validate(t); err != nil {
+			return c, err
+		}
+	}
+	return c, nil
+}
+
+// validate checks what the rest of the engine relies on without looking.
+func (c Catalog) validate(t *Table) error {
+	if len(t.Columns) == 0 {
+		return errs.New(errs.Bind, "table %q has no columns", t.Name)
+	}
+	for _, k := range t.Constraints {
+		if !slices.Contains(ConstraintKinds, k.Kind) || slices.Contains(t.Positions(k.Columns), -1) || k.Kind != Check && len(k.Columns) == 0 {
+			return errs.New(errs.Bind, "constraint %q does not fit table %q", k.Name, t.Name)
+		}
+		if k.Kind == Reference || k.Kind == Cardinality {
+			if parent := c.ByID(k.Parent); parent == nil || len(parent.Key()) != len(k.Columns) {
+				return errs.New(errs.Bind, "the parent of constraint %q is gone", k.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// Without returns the catalog without a table, to which no other may refer.
+func (c Catalog) Without(id ID) (Catalog, error) {
+	for _, t := range c.tables {
+		for _, k := range t.Constraints {
+			if k.Parent == id && t.ID != id {
+				e := errs.New(errs.Bind, "table %s refers to %s", errs.Quote(t.Name), errs.Quote(c.ByID(id).Name))
+				e.Table, e.Constraint = t.Name, k.Name
+				return c, errs.Hinted(e, "drop %s first", errs.Quote(t.Name))
+			}
+		}
+	}
+	return Catalog{slices.DeleteFunc(slices.Clone(c.tables), func(t *Table) bool { return t.ID == id })}, nil
+}

@@ -1,0 +1,138 @@
+// Package catalog describes tables and their constraints. Its values are immutable, and it does no I/O.
+package catalog
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// MaxColumns is the most columns that a table has.
+const MaxColumns = 10_000
+
+// ID names a table for as long as it exists, whatever it is called. None is ever used again.
+type ID string
+
+// ColumnID names a column within its table, and is its field id in Parquet.
+type ColumnID int32
+
+// Kind is the sort of a table.
+type Kind string
+
+// The kinds of table.
+const (
+	Plain Kind = "table"
+	Node  Kind = "node" // has a primary key
+	Edge  Kind = "edge" // starts with src and dst, which refer to its ends
+)
+
+// Table is a table's definition.
+type Table struct {
+	ID          ID           `json:"id"`
+	Name        string       `json:"name"`
+	Kind        Kind         `json:"kind"`
+	Columns     []Column     `json:"columns"`
+	Constraints []Constraint `json:"constraints,omitempty"`
+}
+
+// Column is a column's definition.
+type Column struct {
+	ID      ColumnID   `json:"id"`
+	Name    string     `json:"name"`
+	Type    types.Type `json:"type"`
+	NotNull bool       `json:"not_null,omitempty"`
+	Default string     `json:"default,omitempty"` // an expression
+}
+
+// ConstraintKind is the sort of a constraint.
+type ConstraintKind string
+
+// The kinds of constraint, in the order that they judge a row.
+const (
+	Check       ConstraintKind = "check"
+	PrimaryKey  ConstraintKind = "key"
+	Unique      ConstraintKind = "unique"
+	Reference   ConstraintKind = "reference"
+	Cardinality ConstraintKind = "cardinality"
+)
+
+// ConstraintKinds lists the kinds in that order.
+var ConstraintKinds = []ConstraintKind{Check, PrimaryKey, Unique, Reference, Cardinality}
+
+// Constraint is a rule that every committed version of a table keeps.
+type Constraint struct {
+	Name    string         `json:"name"`
+	Kind    ConstraintKind `json:"kind"`
+	Columns []ColumnID     `json:"columns"`
+	Check   string         `json:"check,omitempty"`  // an expression
+	Parent  ID             `json:"parent,omitempty"` // whose primary key a reference or a cardinality is about
+	Min     int64          `json:"min,omitempty"`    // edges that leave each row of the parent
+	Max     int64          `json:"max,omitempty"`    // 0 for any number
+}
+
+// Bounds spells a cardinality.
+func (c *Constraint) Bounds() string {
+	if c.Max == 0 {
+		return strconv.FormatInt(c.Min, 10) + "..*"
+	}
+	return strconv.FormatInt(c.Min, 10) + ".." + strconv.FormatInt(c.Max, 10)
+}
+
+// Fold returns the form in which names are compared.
+func Fold(name string) string { return strings.ToLower(name) }
+
+// Position returns where a column stands in the table, or -1.
+func (t *Table) Position(id ColumnID) int {
+	if i := int(id) - 1; i >= 0 && i < len(t.Columns) && t.Columns[i].ID == id {
+		return i
+	}
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.ID == id })
+}
+
+// Positions returns where some columns stand.
+func (t *Table) Positions(ids []ColumnID) []int {
+	out := make([]int, len(ids))
+	for i, id := range ids {
+		out[i] = t.Position(id)
+	}
+	return out
+}
+
+// Pick returns some columns.
+func (t *Table) Pick(ids []ColumnID) []Column {
+	out := make([]Column, len(ids))
+	for i, id := range ids {
+		out[i] = t.Columns[t.Position(id)]
+	}
+	return out
+}
+
+// Key returns the columns of the primary key, or nil.
+func (t *Table) Key() []ColumnID {
+	for _, c := range t.Constraints {
+		if c.Kind == PrimaryKey {
+			return c.Columns
+		}
+	}
+	return nil
+}
+
+// Names returns the name of each column.
+func Names(columns []Column) []string {
+	out := make([]string, len(columns))
+	for i, c := range columns {
+		out[i] = c.Name
+	}
+	return out
+}
+
+// Types returns the type of each column.
+func Types(columns []Column) []types.Type {
+	out := make([]types.Type, len(columns))
+	for i, c := range columns {
+		out[i] = c.Type
+	}
+	return out
+}

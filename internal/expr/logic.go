@@ -1,0 +1,127 @@
+package expr
+
+import (
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+var boolean = types.Of(types.Boolean)
+
+// Condition returns e as the BOOLEAN that a clause needs.
+func Condition(e *Expr, clause string) (*Expr, error) {
+	if e.Type.Kind != types.Boolean && e.Type.Kind != types.Null {
+		return nil, errs.Hinted(errs.New(errs.Bind, "%s needs a condition, but %s is of type %s", clause, e, e.Type), "compare it with something")
+	}
+	return convert(e, boolean)
+}
+
+func conditions(op Op, args []*Expr) (err error) {
+	for i := 0; i < len(args) && err == nil; i++ {
+		args[i], err = Condition(args[i], string(op))
+	}
+	return err
+}
+
+func bindLogic(op Op, args []*Expr) (*Expr, error) {
+	if err := conditions(op, args); err != nil {
+		return nil, err
+	}
+	return node(op, boolean, args, nil)
+}
+
+// evalLogic evaluates AND or OR in three values. Flipping OR's bits makes it an AND, where a false
+// operand decides the row.
+func (v *Evaluator) evalLogic(b *vec.Batch) *Fault {
+	var flip byte
+	if v.expr.op == Or {
+		flip = 0xFF
+	}
+	out := v.out
+	out.Reset(b.Rows)
+	open, known := out.Data, out.Validity()
+	copy(open, known)
+	for _, arg := range v.args {
+		operand, fault := arg.Eval(b)
+		if fault != nil {
+			if operand, fault = arg.evalOnly(b, open); fault != nil {
+				return fault
+			}
+		}
+		for i := range open {
+			valid := byte(0xFF)
+			if operand.HasNulls() {
+				valid = operand.Valid[i]
+			}
+			open[i] &= operand.Data[i] ^ flip | ^valid
+			known[i] &= valid
+		}
+	}
+	for i := range open {
+		known[i] |= ^open[i]
+		open[i] ^= flip
+	}
+	return nil
+}
+
+// evalOnly evaluates a condition on some rows, so that an earlier operand can guard a later one
+// from rows that it would fail on. The other rows are NULL.
+func (v *Evaluator) evalOnly(b *vec.Batch, bitmap []byte) (*vec.Vector, *Fault) {
+	rows := vec.SetRows(nil, bitmap, b.Rows)
+	some := vec.NewBatch(b.Types())
+	some.AppendRows(b, rows)
+	values, fault := v.Eval(some)
+	if fault != nil {
+		return nil, &Fault{int(rows[fault.Row]), fault.Err}
+	}
+	out := vec.New(boolean)
+	out.Fill(types.Value{}, b.Rows)
+	for i, row := range rows {
+		if !values.IsNull(i) {
+			out.SetBool(int(row), values.Bool(i))
+			out.Valid[row>>3] |= 1 << (row & 7)
+		}
+	}
+	return out, nil
+}
+
+func bindNot(op Op, args []*Expr) (*Expr, error) {
+	if err := conditions(op, args); err != nil {
+		return nil, err
+	}
+	return node(op, boolean, args, strict(func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
+		for i := range out.Data {
+			out.Data[i] = ^args[0].Data[i]
+		}
+		return nil
+	}))
+}
+
+func bindIsNull(op Op, args []*Expr) (*Expr, error) {
+	return node(op, boolean, args, func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
+		clear(out.Data)
+		for i, valid := range args[0].Valid {
+			out.Data[i] = ^valid
+		}
+		return nil
+	})
+}
+
+func bindCoalesce(op Op, args []*Expr) (*Expr, error) {
+	t, err := unify(op, args)
+	if err != nil {
+		return nil, err
+	}
+	return node(op, t, args, func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
+		rows := out.Len
+		out.Reset(0)
+		for row := range rows {
+			first := 0
+			for first < len(args)-1 && args[first].IsNull(row) {
+				first++
+			}
+			out.AppendRange(args[first], row, row+1)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,87 @@
+package keys
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/penstockdb/penstock/internal/mem"
+)
+
+// Cache keeps indexes between statements, as held memory that the pool can take back. A name
+// must stand for one set of keys for ever.
+type Cache struct {
+	pool    *mem.Pool
+	mu      sync.Mutex
+	entries []*Lease // the least recently used first
+}
+
+// Lease is an index that is not evicted while anyone uses it.
+type Lease struct {
+	Index
+	cache       *Cache
+	owner, name string
+	account     *mem.Account
+	users       int
+	kept        bool
+}
+
+// NewCache returns a cache that pool evicts from.
+func NewCache(pool *mem.Pool) *Cache {
+	c := &Cache{pool: pool}
+	pool.Evict = func() bool { return c.evict(func(*Lease) bool { return true }) }
+	return c
+}
+
+// Get returns the index of that name, or nil.
+func (c *Cache) Get(name string) *Lease {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := slices.IndexFunc(c.entries, func(l *Lease) bool { return l.name == name })
+	if i < 0 {
+		return nil
+	}
+	l := c.entries[i]
+	l.users++
+	c.entries = append(slices.Delete(c.entries, i, i+1), l)
+	return l
+}
+
+// New returns an empty index to build, or nil if the limit has no room for that many bytes. It
+// evicts the owner's older indexes, which hardly anyone will ask for again.
+func (c *Cache) New(owner, name string, bytes int64) *Lease {
+	for c.evict(func(l *Lease) bool { return l.owner == owner }) {
+		continue
+	}
+	l := &Lease{cache: c, owner: owner, name: name, account: c.pool.Account(), users: 1}
+	if bytes > c.pool.Limit()/4 || !l.account.Hold(bytes) {
+		return nil
+	}
+	return l
+}
+
+// Keep offers a built index to later statements.
+func (l *Lease) Keep() {
+	l.cache.mu.Lock()
+	defer l.cache.mu.Unlock()
+	l.cache.entries, l.kept = append(l.cache.entries, l), true
+}
+
+// Release ends one use.
+func (l *Lease) Release() {
+	l.cache.mu.Lock()
+	defer l.cache.mu.Unlock()
+	if l.users--; !l.kept {
+		l.account.Close()
+	}
+}
+
+func (c *Cache) evict(may func(*Lease) bool) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := slices.IndexFunc(c.entries, func(l *Lease) bool { return l.users == 0 && may(l) })
+	if i >= 0 {
+		c.entries[i].account.Close()
+		c.entries = slices.Delete(c.entries, i, i+1)
+	}
+	return i >= 0
+}

@@ -1,0 +1,139 @@
+// Package keys finds repeated keys and missing ones, exactly, in parallel and in bounded memory.
+//
+// A narrow key is one column of at most eight bytes. Its hash is a bijection, so the hash is the
+// key. Any other key is wide: it carries its bytes, and equal hashes are confirmed on those.
+package keys
+
+import (
+	"encoding/binary"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/zeebo/xxh3"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+var le = binary.LittleEndian
+
+// Layout is the types of a key's columns. Integers of any width encode alike.
+type Layout []types.Type
+
+func (l Layout) wide() bool {
+	return len(l) > 1 || l[0].Kind == types.Text || l[0].Kind == types.Decimal
+}
+
+// Keys is the keys of one batch. A key with a NULL in it is left out: it equals no other, and
+// refers to nothing.
+type Keys struct {
+	hashes []uint64
+	rows   []int32 // of each key in the batch
+	bytes  []byte  // wide keys only
+	ends   []int32 // of each key in bytes, after a leading 0; empty for narrow keys
+
+	present  vec.Vector
+	ordinals [][]int64
+	scratch  [][]int64
+	suspects []int32
+}
+
+func (k *Keys) key(i int) []byte {
+	if len(k.ends) == 0 {
+		return nil
+	}
+	return k.bytes[k.ends[i]:k.ends[i+1]]
+}
+
+// Encode makes k the keys in some columns of b.
+func (k *Keys) Encode(b *vec.Batch, columns []int, layout Layout) {
+	k.findRows(b, columns)
+	k.hashes, k.bytes, k.ends = vec.Resize(k.hashes, len(k.rows)), k.bytes[:0], k.ends[:0]
+	k.ordinals, k.scratch = vec.Resize(k.ordinals, len(columns)), vec.Resize(k.scratch, len(columns))
+	for i, c := range columns {
+		if !layout[i : i+1].wide() {
+			k.ordinals[i] = b.Columns[c].Ordinals(&k.scratch[i])
+		}
+	}
+	if !layout.wide() {
+		values, hashes := k.ordinals[0], k.hashes[:len(k.rows)]
+		for i, row := range k.rows {
+			hashes[i] = mix(uint64(values[row]))
+		}
+		return
+	}
+	k.ends = append(k.ends, 0)
+	for i, row := range k.rows {
+		for j, c := range columns {
+			switch v := b.Columns[c]; v.Type.Kind {
+			case types.Text:
+				text := v.Text(int(row))
+				k.bytes = append(binary.AppendUvarint(k.bytes, uint64(len(text))), text...)
+			case types.Decimal:
+				d := vec.Values[decimal128.Num](v)[row]
+				k.bytes = le.AppendUint64(le.AppendUint64(k.bytes, d.LowBits()), uint64(d.HighBits()))
+			default:
+				k.bytes = le.AppendUint64(k.bytes, uint64(k.ordinals[j][row]))
+			}
+		}
+		k.ends = append(k.ends, int32(len(k.bytes)))
+		k.hashes[i] = xxh3.Hash(k.key(i)) | 1 // 0 marks an empty slot
+	}
+}
+
+func (k *Keys) findRows(b *vec.Batch, columns []int) {
+	k.present.Reset(b.Rows)
+	for _, c := range columns {
+		k.present.InheritNulls(b.Columns[c])
+	}
+	if k.present.HasNulls() {
+		k.rows = vec.SetRows(k.rows[:0], k.present.Valid, b.Rows)
+		return
+	}
+	k.rows = vec.Resize(k.rows, b.Rows)
+	for i := range k.rows {
+		k.rows[i] = int32(i)
+	}
+}
+
+// decode returns the values of a key.
+func (l Layout) decode(hash uint64, key []byte) []types.Value {
+	if !l.wide() {
+		key = le.AppendUint64(nil, unmix(hash))
+	}
+	values := make([]types.Value, len(l))
+	for i, t := range l {
+		v := types.Value{Type: t, Valid: true}
+		switch {
+		case t.Kind == types.Text:
+			n, skip := binary.Uvarint(key)
+			v.Text, key = string(key[skip:][:n]), key[skip:][n:]
+		case t.Kind == types.Decimal:
+			v.Dec, key = decimal128.New(int64(le.Uint64(key[8:])), le.Uint64(key)), key[16:]
+		case t.IsFloat():
+			v.Float, key = types.FloatFromOrder(int64(le.Uint64(key))), key[8:]
+		default:
+			v.Int, key = int64(le.Uint64(key)), key[8:]
+		}
+		values[i] = v
+	}
+	return values
+}
+
+// An odd multiplier and its inverse modulo 2^64.
+const (
+	multiplier = 0x9E3779B97F4A7C15
+	inverse    = 0xF1DE83E19937733D
+)
+
+// mix spreads every bit of x over the result. Each step can be undone.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>32) * multiplier
+	x = (x ^ x>>32) * multiplier
+	return x ^ x>>32
+}
+
+func unmix(x uint64) uint64 {
+	x = (x ^ x>>32) * inverse
+	x = (x ^ x>>32) * inverse
+	return x ^ x>>32
+}

@@ -1,0 +1,179 @@
+package keys
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/spill"
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// shards is fixed, so that nothing depends on workers or memory. A hash's top byte names its shard.
+const shards = 256
+
+func shardOf(hash uint64) int { return int(hash >> 56) }
+
+// Position is where a key came from. Stored rows come before new ones.
+type Position struct {
+	New        bool
+	Slice, Row int
+}
+
+// Compare orders positions.
+func (p Position) Compare(o Position) int {
+	return cmp.Or(types.Compare(types.BoolValue(p.New), types.BoolValue(o.New)), cmp.Compare(p.Slice, o.Slice), cmp.Compare(p.Row, o.Row))
+}
+
+// Set is keys with their positions, repeats included, grouped by shard.
+type Set struct {
+	Layout Layout
+
+	store   spill.Store
+	mu      sync.Mutex
+	runs    []*Run
+	entries int64
+	bytes   int64
+}
+
+// Run is the keys of one slice. An entry is the hash, the row and, for a wide key, the length and
+// the bytes. Within a shard, entries are in row order.
+type Run struct {
+	origin  Position
+	block   spill.Block
+	offsets [shards + 1]int
+	entries int64
+}
+
+const (
+	narrowEntry = 12
+	wideEntry   = 16 // before the bytes
+)
+
+// nextEntry decodes the entry at the front of data.
+func nextEntry(data []byte, wide bool) (hash uint64, row int, key, rest []byte) {
+	hash, row = le.Uint64(data), int(le.Uint32(data[8:]))
+	if !wide {
+		return hash, row, nil, data[narrowEntry:]
+	}
+	end := wideEntry + le.Uint32(data[12:])
+	return hash, row, data[wideEntry:end], data[end:]
+}
+
+// Collector gathers the keys of one slice after another. It belongs to one worker.
+type Collector struct {
+	data    []byte // entries in row order
+	sizes   [shards]int
+	entries int64
+}
+
+// Add adds the keys of a batch that starts at the given row of the slice.
+func (c *Collector) Add(k *Keys, firstRow int) {
+	size := narrowEntry
+	if len(k.ends) > 0 {
+		size = wideEntry
+	}
+	at, n := len(c.data), size*len(k.hashes)+len(k.bytes)
+	c.data = mem.Grow(c.data, n)[:at+n]
+	out := c.data[at:]
+	for i, hash := range k.hashes {
+		le.PutUint64(out, hash)
+		le.PutUint32(out[8:], uint32(firstRow)+uint32(k.rows[i]))
+		n := size
+		if size == wideEntry {
+			le.PutUint32(out[12:], uint32(len(k.key(i))))
+			n += copy(out[wideEntry:], k.key(i))
+		}
+		c.sizes[shardOf(hash)] += n
+		out = out[n:]
+	}
+	c.entries += int64(len(k.hashes))
+}
+
+// Size returns the memory that c needs, with what Seal takes for a moment.
+func (c *Collector) Size() int64 { return int64(cap(c.data) + len(c.data)) }
+
+// Reset forgets the keys added.
+func (c *Collector) Reset() { *c = Collector{data: c.data[:0]} }
+
+// Close gives c's buffer up for reuse.
+func (c *Collector) Close() {
+	mem.Recycle(c.data)
+	c.data = nil
+}
+
+// Seal groups the keys added by shard, as a run that s keeps but does not hold yet. It returns nil
+// if there are none.
+func (c *Collector) Seal(s *Set, origin Position, account *mem.Account) (_ *Run, err error) {
+	if c.entries == 0 {
+		return nil, nil
+	}
+	r := &Run{origin: origin, entries: c.entries}
+	for shard, size := range c.sizes {
+		r.offsets[shard+1] = r.offsets[shard] + size
+	}
+	out, next := mem.Buffer(len(c.data)), r.offsets
+	for data, wide := c.data, s.Layout.wide(); len(data) > 0; {
+		at := &next[data[7]] // the hash's top byte
+		if wide {
+			n := copy(out[*at:], data[:wideEntry+le.Uint32(data[12:])])
+			*at, data = *at+n, data[n:]
+		} else {
+			*(*[narrowEntry]byte)(out[*at:]) = [narrowEntry]byte(data)
+			*at, data = *at+narrowEntry, data[narrowEntry:]
+		}
+	}
+	r.block, err = s.store.Keep(account, out)
+	return r, err
+}
+
+// Add puts a sealed run, or nil, into the set.
+func (s *Set) Add(r *Run) {
+	if r == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at, _ := slices.BinarySearchFunc(s.runs, r, func(a, b *Run) int { return a.origin.Compare(b.origin) })
+	s.runs = slices.Insert(s.runs, at, r)
+	s.entries += r.entries
+	s.bytes += int64(r.offsets[shards])
+}
+
+// Len returns the keys in the set, repeats included.
+func (s *Set) Len() int64 { return s.entries }
+
+// Close empties the set.
+func (s *Set) Close() {
+	s.store.Close()
+	s.runs, s.entries, s.bytes = nil, 0, 0
+}
+
+// Share is consecutive shards that one worker judges at once.
+type Share struct{ from, to int }
+
+// Shares returns into how many shares to divide sets of up to this many keys, for each table to
+// stay in the cache.
+func Shares(keys int64) int { return int(min(shards, 1+keys/(16<<10))) }
+
+// ShareOf returns share i of n.
+func ShareOf(i, n int) Share { return Share{i * shards / n, (i + 1) * shards / n} }
+
+// Count returns the keys in a share. It is exact for narrow keys, and else scaled from their bytes
+// so that the shares still add up to the whole.
+func (s *Set) Count(share Share) int64 {
+	var before, through int64
+	for _, r := range s.runs {
+		before, through = before+int64(r.offsets[share.from]), through+int64(r.offsets[share.to])
+	}
+	if !s.Layout.wide() || s.bytes == 0 {
+		return (through - before) / narrowEntry
+	}
+	scale := func(n int64) int64 { return int64(float64(n) / float64(s.bytes) * float64(s.entries)) }
+	return scale(through) - scale(before)
+}
+
+func (r *Run) read(share Share, scratch *[]byte) ([]byte, error) {
+	return r.block.Read(r.offsets[share.from], r.offsets[share.to], scratch)
+}

@@ -1,0 +1,109 @@
+package sorter
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// A row is its whole length and its key's length, four bytes each, then the key and the values.
+// Keys compare as bytes, and end in the row's position, which makes them distinct and the sort stable.
+const rowHeader = 8
+
+var (
+	le = binary.LittleEndian
+	be = binary.BigEndian
+)
+
+func rowAt(data []byte) []byte { return data[:le.Uint32(data)] }
+func keyOf(row []byte) []byte  { return row[rowHeader:][:le.Uint32(row[4:])] }
+
+// Key is one column to sort by.
+type Key struct {
+	Column     int
+	Descending bool
+	NullsFirst bool
+}
+
+// append adds a value so that bytes order as values do. ordinals are v's, if it has any.
+func (k Key) append(dst []byte, v *vec.Vector, ordinals []int64, row int) []byte {
+	const signBit = 1 << 63
+	switch null := v.IsNull(row); {
+	case null && k.NullsFirst:
+		return append(dst, 0)
+	case null:
+		return append(dst, 2)
+	}
+	dst = append(dst, 1)
+	start := len(dst)
+	switch v.Type.Kind {
+	case types.Text:
+		// UTF-8 has no byte 0xFF, so adding one frees 0 to end the text.
+		dst = append(dst, v.Text(row)...)
+		for i := start; i < len(dst); i++ {
+			dst[i]++
+		}
+		dst = append(dst, 0)
+	case types.Decimal:
+		d := vec.Values[decimal128.Num](v)[row]
+		dst = be.AppendUint64(be.AppendUint64(dst, uint64(d.HighBits())^signBit), d.LowBits())
+	case types.SmallInt, types.Integer, types.Date, types.Boolean:
+		dst = be.AppendUint32(dst, uint32(ordinals[row])^signBit>>32)
+	default:
+		dst = be.AppendUint64(dst, uint64(ordinals[row])^signBit)
+	}
+	for i := start; k.Descending && i < len(dst); i++ {
+		dst[i] = ^dst[i]
+	}
+	return dst
+}
+
+const nullText = math.MaxUint32
+
+// appendValue adds a value as it is: a text after its length, any other after a byte that is 0 for
+// NULL and holds a boolean by itself.
+func appendValue(dst []byte, v *vec.Vector, row int) []byte {
+	switch null := v.IsNull(row); {
+	case v.Type.Kind == types.Text && null:
+		return le.AppendUint32(dst, nullText)
+	case v.Type.Kind == types.Text:
+		return append(le.AppendUint32(dst, uint32(len(v.Text(row)))), v.Text(row)...)
+	case null:
+		return append(dst, 0)
+	case v.Type.Kind == types.Boolean && v.Bool(row):
+		return append(dst, 2)
+	}
+	width := v.Type.Width()
+	return append(append(dst, 1), v.Data[row*width:][:width]...)
+}
+
+// takeValues fills v from the front of each of rows, and moves them past what it took.
+func takeValues(v *vec.Vector, rows [][]byte) {
+	v.Reset(len(rows))
+	width := v.Type.Width()
+	for i, row := range rows {
+		switch {
+		case v.Type.Kind == types.Text:
+			n := le.Uint32(row)
+			if n == nullText {
+				v.SetNull(i)
+				n = 0
+			}
+			v.Data, rows[i] = append(v.Data, row[4:4+n]...), row[4+n:]
+			v.Offsets[i+1] = int32(len(v.Data))
+		case row[0] == 0:
+			v.SetNull(i)
+			rows[i] = row[1:]
+		case v.Type.Kind == types.Boolean:
+			v.SetBool(i, row[0] == 2)
+			rows[i] = row[1:]
+		default:
+			copy(v.Data[i*width:], row[1:1+width])
+			rows[i] = row[1+width:]
+		}
+	}
+}

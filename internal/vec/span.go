@@ -1,0 +1,44 @@
+package vec
+
+import (
+	"bytes"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// Less returns a test of whether row i of a comes before row j of b, which has the same type.
+// Neither row may be NULL.
+func Less(a, b *Vector, scratch *[2][]int64) func(i, j int) bool {
+	switch a.Type.Kind {
+	case types.Text:
+		return func(i, j int) bool { return bytes.Compare(a.Text(i), b.Text(j)) < 0 }
+	case types.Decimal:
+		x, y := Values[decimal128.Num](a), Values[decimal128.Num](b)
+		return func(i, j int) bool { return x[i].Less(y[j]) }
+	}
+	x, y := a.Ordinals(&scratch[0]), b.Ordinals(&scratch[1])
+	return func(i, j int) bool { return x[i] < y[j] }
+}
+
+// Span returns the exact span of v.
+func (v *Vector) Span(scratch *[2][]int64) types.Span {
+	less, low, high := Less(v, v, scratch), -1, -1
+	for i := range v.Len {
+		switch {
+		case v.IsNull(i):
+		case low < 0:
+			low, high = i, i
+		case less(high, i):
+			high = i
+		case less(i, low):
+			low = i
+		}
+	}
+	span := types.Span{Nulls: v.NullCount() > 0, Values: low >= 0}
+	if span.Values {
+		span.Low, span.High = v.Value(low), v.Value(high)
+	}
+	return span
+}

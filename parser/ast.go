@@ -1,0 +1,176 @@
+package parser
+
+import "github.com/alecthomas/participle/v2/lexer"
+
+// Statement is one statement. Of its alternatives, exactly one is set.
+type Statement struct {
+	Source     Source
+	Parameters int
+
+	Explain *Explain `parser:"@@?"`
+
+	Create   *CreateTable `parser:"( @@"`
+	Drop     *DropTable   `parser:"| @@"`
+	Load     *LoadCSV     `parser:"| @@"`
+	Select   *Select      `parser:"| @@"`
+	Show     *Show        `parser:"| @@"`
+	Describe *Name        `parser:"| 'DESCRIBE' @@"`
+	Set      *Set         `parser:"| @@"`
+	Begin    bool         `parser:"| @'BEGIN' 'TRANSACTION'?"`
+	Commit   bool         `parser:"| @'COMMIT' 'TRANSACTION'?"`
+	Rollback bool         `parser:"| @'ROLLBACK' 'TRANSACTION'? ) ';'?"`
+}
+
+// Explain asks for a statement's plan.
+type Explain struct {
+	Analyze bool `parser:"'EXPLAIN' @'ANALYZE'?"`
+	JSON    bool `parser:"( '(' 'FORMAT' ( 'TEXT' | @'JSON' ) ')' )?"`
+}
+
+// CreateTable is CREATE [NODE | EDGE] TABLE.
+type CreateTable struct {
+	Node        bool         `parser:"'CREATE' ( @'NODE'"`
+	Edge        bool         `parser:"| @'EDGE' )? 'TABLE'"`
+	IfNotExists bool         `parser:"@( 'IF' 'NOT' 'EXISTS' )?"`
+	Name        Name         `parser:"@@"`
+	Ends        *Ends        `parser:"'(' ( @@"`
+	Items       []TableItem  `parser:"| @@ ) ( ',' @@? )* ')'"`
+	Cardinality *Cardinality `parser:"@@?"`
+}
+
+// Ends are the tables that an edge table joins.
+type Ends struct {
+	From Name `parser:"'FROM' @@"`
+	To   Name `parser:"'TO' @@"`
+}
+
+// Cardinality is m..n or m..*.
+type Cardinality struct {
+	Pos lexer.Position
+	Min string `parser:"'CARDINALITY' @Number '..'"`
+	Max string `parser:"@( Number | '*' )"`
+}
+
+// TableItem is a table's constraint or one of its columns.
+type TableItem struct {
+	Constraint *TableConstraint `parser:"(?= 'CONSTRAINT' ~',' ( 'PRIMARY' | 'UNIQUE' | 'CHECK' | 'FOREIGN' ) | ( 'PRIMARY' | 'FOREIGN' ) 'KEY' | ( 'UNIQUE' | 'CHECK' ) '(' ) @@"`
+	Column     *Column          `parser:"| @@"`
+}
+
+// TableConstraint is a constraint that stands among the columns.
+type TableConstraint struct {
+	Pos        lexer.Position
+	Name       *Name      `parser:"( 'CONSTRAINT' @@ )?"`
+	PrimaryKey []Name     `parser:"( 'PRIMARY' 'KEY' '(' @@ ( ',' @@ )* ')'"`
+	Unique     []Name     `parser:"| 'UNIQUE' '(' @@ ( ',' @@ )* ')'"`
+	Check      *Written   `parser:"| 'CHECK' '(' @@ ')'"`
+	ForeignKey []Name     `parser:"| 'FOREIGN' 'KEY' '(' @@ ( ',' @@ )* ')'"`
+	References *Reference `parser:"@@ )"`
+}
+
+// Column is a column's definition.
+type Column struct {
+	Name  Name         `parser:"@@"`
+	Type  TypeName     `parser:"@@"`
+	Rules []ColumnRule `parser:"@@*"`
+}
+
+// ColumnRule is one thing said of a column after its type.
+type ColumnRule struct {
+	Pos        lexer.Position
+	Name       *Name      `parser:"( 'CONSTRAINT' @@ )?"`
+	NotNull    bool       `parser:"( @( 'NOT' 'NULL' ) | 'NULL'"`
+	Default    *Written   `parser:"| 'DEFAULT' @@"`
+	PrimaryKey bool       `parser:"| @( 'PRIMARY' 'KEY' )"`
+	Unique     bool       `parser:"| @'UNIQUE'"`
+	Check      *Written   `parser:"| 'CHECK' '(' @@ ')'"`
+	References *Reference `parser:"| @@ )"`
+}
+
+// Reference names the parent of a foreign key.
+type Reference struct {
+	Table   Name   `parser:"'REFERENCES' @@"`
+	Columns []Name `parser:"( '(' @@ ( ',' @@ )* ')' )?"`
+}
+
+// Written is an expression whose spelling is kept.
+type Written struct {
+	Tokens []lexer.Token
+	Expr   Expr `parser:"@@"`
+}
+
+// Text returns the expression as src spells it.
+func (w *Written) Text(src Source) string {
+	last := w.Tokens[len(w.Tokens)-1]
+	if last.Type == parameter && src.Text[last.Pos.Offset] == '?' {
+		last.Value = "?"
+	}
+	return src.Text[w.Tokens[0].Pos.Offset : last.Pos.Offset+len(last.Value)]
+}
+
+// DropTable is DROP TABLE.
+type DropTable struct {
+	IfExists bool `parser:"'DROP' 'TABLE' @( 'IF' 'EXISTS' )?"`
+	Name     Name `parser:"@@"`
+}
+
+// LoadCSV is LOAD CSV.
+type LoadCSV struct {
+	Paths   []Text       `parser:"'LOAD' 'CSV' @@ ( ',' @@ )*"`
+	Kind    string       `parser:"'INTO' ( (?= ( 'NODE' | 'EDGE' ) ':' ) @Word ':' )?"`
+	Table   Name         `parser:"@@"`
+	Options []LoadOption `parser:"@@*"`
+}
+
+// LoadOption is one option of a load. Its first token names it.
+type LoadOption struct {
+	Tokens  []lexer.Token
+	Mode    string `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' ) | 'HEADER' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
+	Columns []Name `parser:"| 'COLUMNS' '(' @@ ( ',' @@ )* ')'"`
+	Count   string `parser:"| 'SKIP' @Number"`
+	Texts   []Text `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`
+}
+
+// Select is a query of at most one table.
+type Select struct {
+	Items   []SelectItem `parser:"'SELECT' @@ ( ',' @@ )*"`
+	From    *TableRef    `parser:"( 'FROM' @@ )?"`
+	Where   Expr         `parser:"( 'WHERE' @@ )?"`
+	OrderBy []OrderItem  `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
+	Limit   Expr         `parser:"( 'LIMIT' @@ )?"`
+	Offset  Expr         `parser:"( 'OFFSET' @@ )?"`
+}
+
+// SelectItem is * or one result column.
+type SelectItem struct {
+	Pos   lexer.Position
+	Star  bool     `parser:"@'*'"`
+	Value *Written `parser:"| @@"`
+	Alias *Name    `parser:"( 'AS' @@ | @@ )?"`
+}
+
+// TableRef is a table in FROM.
+type TableRef struct {
+	Name  Name  `parser:"@@"`
+	Alias *Name `parser:"( 'AS' @@ | @@ )?"`
+}
+
+// OrderItem is one key of ORDER BY.
+type OrderItem struct {
+	Value      Expr `parser:"@@"`
+	Descending bool `parser:"( 'ASC' | @'DESC' )?"`
+	NullsFirst bool `parser:"( 'NULLS' ( @'FIRST' | 'LAST' ) )?"`
+}
+
+// Show is SHOW.
+type Show struct {
+	Tables   bool  `parser:"'SHOW' ( @'TABLES'"`
+	Settings bool  `parser:"| @'SETTINGS'"`
+	Files    *Name `parser:"| 'FILES' 'FROM' @@ )"`
+}
+
+// Set is SET name = value.
+type Set struct {
+	Name  Name `parser:"'SET' @@ ( '=' | 'TO' )"`
+	Value Expr `parser:"@@"`
+}

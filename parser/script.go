@@ -1,0 +1,97 @@
+package parser
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// maxStatementBytes bounds the memory that parsing takes.
+const maxStatementBytes = 4 << 20
+
+// Script cuts a stream of statements at their semicolons, so that each runs before the next is read.
+type Script struct {
+	in    *bufio.Reader
+	file  string
+	lines int64
+}
+
+// NewScript reads statements from r. Errors call it by the file's name, if there is one.
+func NewScript(r io.Reader, file string) *Script { return &Script{in: bufio.NewReader(r), file: file} }
+
+// Next returns the next statement that is more than comments, or io.EOF.
+func (s *Script) Next() (Source, error) {
+	var text strings.Builder
+	var state scanner
+	src := Source{File: s.file, Above: s.lines}
+	for {
+		c, err := s.in.ReadByte()
+		if err != nil {
+			if src.Text = text.String(); errors.Is(err, io.EOF) && !state.blank() {
+				return src, nil
+			}
+			return src, err
+		}
+		if c == '\n' {
+			s.lines++
+		}
+		content := state.content
+		if text.WriteByte(c); state.ends(c) {
+			if src.Text = text.String(); content > 0 {
+				return src, nil
+			}
+			text.Reset()
+			src.Above = s.lines
+		}
+		if text.Len() > maxStatementBytes {
+			e := errs.Hinted(errs.New(errs.Limit, "the statement is longer than 4 MiB"), "look for a quote that never closes; put bulk data in a file and LOAD it")
+			e.File, e.Line = src.File, src.Above+1
+			return src, e
+		}
+	}
+}
+
+// Complete reports whether text ends outside any statement, so that a prompt need not ask for more.
+func Complete(text string) bool {
+	var state scanner
+	for i := range len(text) {
+		state.ends(text[i])
+	}
+	return state.blank()
+}
+
+// scanner follows quotes and comments, a byte at a time.
+type scanner struct {
+	closer  byte // what ends the quote or comment that is open: a quote, '\n', or '/' after '*'
+	last    byte
+	content int // bytes of the statement that are not space or comment
+}
+
+func (s *scanner) blank() bool { return s.content == 0 && s.closer != '/' }
+
+// ends takes the next byte, and reports whether it ends a statement.
+func (s *scanner) ends(c byte) bool {
+	last := s.last
+	s.last = c
+	switch {
+	case s.closer != 0:
+		if c == s.closer && (c != '/' || last == '*') {
+			s.closer, s.last = 0, 0
+		}
+	case c == '-' && last == '-':
+		s.closer, s.content = '\n', s.content-1
+	case c == '*' && last == '/':
+		s.closer, s.content, s.last = '/', s.content-1, 0
+	case c == ';':
+		s.content = 0
+		return true
+	case c == '\'' || c == '"':
+		s.closer, s.content = c, s.content+1
+	case c > ' ' && strings.IndexByte("\ufeff", c) < 0:
+		s.content++
+	}
+	return false
+}

@@ -1,0 +1,54 @@
+package storage
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+)
+
+// collect deletes the retired files of m that no reader needs, and returns those that are gone.
+// m was read before the pins are, so a reader that pins later finds its version outdated (rule 5).
+func (s *Store) collect(m *manifest) (gone map[string]bool, _ error) {
+	if len(m.Retired) == 0 {
+		return nil, nil
+	}
+	names, err := s.holders(pinsDir)
+	if err != nil {
+		return nil, err
+	}
+	var pins []int64
+	for _, name := range names {
+		if generation, err := strconv.ParseInt(name, 10, 64); err == nil {
+			pins = append(pins, generation)
+		}
+	}
+	gone = map[string]bool{}
+	var failures []error
+	for _, r := range m.Retired {
+		if slices.ContainsFunc(pins, func(g int64) bool { return r.Since <= g && g < r.Until }) {
+			continue
+		}
+		if err := s.makeDurable(m); err != nil {
+			return gone, err
+		}
+		if err := s.remove(r.Path); err != nil {
+			failures = append(failures, err)
+		} else {
+			gone[r.Path] = true
+		}
+	}
+	return gone, errors.Join(failures[:min(len(failures), 3)]...)
+}
+
+// makeDurable sees to it that no crash brings back a manifest older than m, which would name
+// files that are about to be deleted. Its writer may have died between the rename and the sync.
+func (s *Store) makeDurable(m *manifest) error {
+	if s.durable.Load() >= m.Generation {
+		return nil
+	}
+	err := s.fs.SyncDir(s.dir)
+	if err == nil {
+		s.durable.Store(m.Generation)
+	}
+	return err
+}

@@ -1,0 +1,155 @@
+package storage
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// A table's segments are a sequence of lists. A short list stands in the manifest; a longer one is
+// an immutable file that the manifest sums up. Like the digits of a counter, a new file takes in
+// those before it that are no longer, so a commit rewrites little however many segments there are.
+const (
+	longestInline = 16
+	longestList   = 4096
+)
+
+// list is consecutive segments of a table: either Segments, or the file at Path.
+type list struct {
+	Segments []Segment `json:"segments,omitempty"`
+	Path     string    `json:"path,omitempty"`
+	Summary  *Summary  `json:"summary,omitempty"`
+}
+
+func (l *list) validate() error {
+	if l.Path != "" && l.Summary != nil {
+		return validName(l.Path, listsDir)
+	}
+	for _, s := range l.Segments {
+		if err := validName(s.Path, tablesDir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *list) extent() (sum catalog.Extent) {
+	if l.Summary != nil {
+		return l.Summary.Extent
+	}
+	for _, s := range l.Segments {
+		sum = sum.Plus(s.Extent)
+	}
+	return sum
+}
+
+// segments returns the segments of l. The caller must not change them.
+func (s *Store) segments(l *list) ([]Segment, error) {
+	if l.Summary == nil {
+		return l.Segments, nil
+	}
+	s.mu.Lock()
+	cached, ok := s.lists[l.Path]
+	s.mu.Unlock()
+	if ok {
+		return cached, nil
+	}
+	encoded, err := vfs.ReadFile(s.fs, s.path(l.Path))
+	if err != nil {
+		return nil, missing(err)
+	}
+	var stored list
+	if err = verifySeal(encoded); err == nil {
+		err = json.Unmarshal(encoded, &stored)
+	}
+	if stored = (list{Segments: stored.Segments}); err == nil {
+		err = stored.validate()
+	}
+	if err != nil {
+		return nil, errs.Damaged(s.path(l.Path), "%v", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lists[l.Path] = stored.Segments
+	return stored.Segments, nil
+}
+
+// forgetLists bounds the cache of lists by those of m. The caller holds s.mu.
+func (s *Store) forgetLists(m *manifest) {
+	live := map[string]bool{}
+	for _, t := range m.Tables {
+		for _, l := range t.Lists {
+			live[l.Path] = true
+		}
+	}
+	maps.DeleteFunc(s.lists, func(path string, _ []Segment) bool { return !live[path] })
+}
+
+// inline returns the segments of l for m to hold elsewhere, and retires l's file.
+func (s *Store) inline(m *manifest, l *list) ([]Segment, error) {
+	if l.Summary != nil {
+		m.retire(l.Path, l.Summary.Since)
+	}
+	return s.segments(l)
+}
+
+// shelve returns t with its long inline lists moved to new files of stage.
+func (st *Stage) shelve(m *manifest, t *table) (*table, error) {
+	var out []list
+	for i := 0; i < len(t.Lists); {
+		if t.Lists[i].Summary != nil {
+			out, i = append(out, t.Lists[i]), i+1
+			continue
+		}
+		var run []Segment
+		for ; i < len(t.Lists) && t.Lists[i].Summary == nil; i++ {
+			run = append(run, t.Lists[i].Segments...)
+		}
+		for len(run) > longestInline && len(out) > 0 {
+			last := &out[len(out)-1]
+			if n := int(last.extent().Files); n > len(run) || n+len(run) > longestList {
+				break
+			}
+			earlier, err := st.txn.store.inline(m, last)
+			if err != nil {
+				return nil, err
+			}
+			run, out = slices.Concat(earlier, run), out[:len(out)-1]
+		}
+		for part := range slices.Chunk(run, longestList) {
+			l, err := st.writeList(t.Schema, part, m.Generation)
+			if err != nil {
+				return nil, err
+			}
+			out = append(out, l)
+		}
+	}
+	shelved := *t
+	shelved.Lists = out
+	return &shelved, nil
+}
+
+func (st *Stage) writeList(t *catalog.Table, segments []Segment, generation int64) (list, error) {
+	l := list{Segments: segments}
+	if len(segments) <= longestInline {
+		return l, nil
+	}
+	if err := l.validate(); err != nil {
+		return l, err
+	}
+	summary := &Summary{Extent: l.extent(), Since: generation, Spans: map[catalog.ColumnID]span{}}
+	for _, c := range summarized(t) {
+		var all types.Span
+		for i := range segments {
+			all = all.Union(segments[i].Span(c))
+		}
+		summary.Spans[c.ID] = spanOf(all)
+	}
+	path, err := writeSealed(st, listsDir, &l)
+	return list{Path: path, Summary: summary}, err
+}

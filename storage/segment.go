@@ -1,0 +1,126 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// Segment is an immutable Parquet file that holds rows of one partition.
+type Segment struct {
+	Path      string `json:"path"`
+	Partition string `json:"partition,omitempty"`
+	Checksum  uint32 `json:"footer_checksum"`
+	Summary
+}
+
+// Summary is what the manifest knows of a segment, or of a list of them.
+type Summary struct {
+	catalog.Extent
+	Since int64                     `json:"since"` // the generation that added it
+	Spans map[catalog.ColumnID]span `json:"spans,omitempty"`
+}
+
+// span is a types.Span with its values as text.
+type span struct {
+	Low      *string `json:"low,omitempty"`
+	High     *string `json:"high,omitempty"`
+	Nulls    bool    `json:"nulls,omitempty"`
+	AllNulls bool    `json:"all_nulls,omitempty"`
+}
+
+func spanOf(s types.Span) span {
+	text := func(v types.Value) *string {
+		if !v.Valid {
+			return nil
+		}
+		return new(v.String())
+	}
+	return span{text(s.Low), text(s.High), s.Nulls, !s.Values}
+}
+
+// Span returns what is known of a column's values.
+func (s *Summary) Span(c catalog.Column) types.Span {
+	stored, ok := s.Spans[c.ID]
+	if !ok {
+		return types.AnySpan
+	}
+	value := func(text *string) types.Value {
+		if text != nil {
+			if v, misfit := types.Parse(*text, c.Type); misfit == nil {
+				return v
+			}
+		}
+		return types.Value{}
+	}
+	return types.Span{Nulls: stored.Nulls, Values: !stored.AllNulls, Low: value(stored.Low), High: value(stored.High)}
+}
+
+// summarized returns the columns whose spans the manifest keeps: the first few, and those by which
+// writes look rows up. Keeping all would make every commit pay for the widest table.
+func summarized(t *catalog.Table) []catalog.Column {
+	const first = 8
+	columns := t.Columns[:min(first, len(t.Columns)):min(first, len(t.Columns))]
+	for _, k := range t.Constraints {
+		if k.Kind != catalog.Check {
+			columns = append(columns, t.Pick(k.Columns[:1])...)
+		}
+	}
+	return columns
+}
+
+// FileColumns returns columns as a segment has them.
+func FileColumns(columns []catalog.Column) []pq.Column {
+	out := make([]pq.Column, len(columns))
+	for i, c := range columns {
+		out[i] = pq.Column{ID: int32(c.ID), Name: c.Name, Type: c.Type, Required: c.NotNull}
+	}
+	return out
+}
+
+// SegmentReader is an open segment.
+type SegmentReader struct {
+	*pq.File
+	file vfs.Reader
+}
+
+// Close closes the file.
+func (r *SegmentReader) Close() { _ = r.file.Close() } // only read from
+
+// Open opens a segment of the snapshot, and checks that it is the file that was committed.
+func (s *Snapshot) Open(segment *Segment) (*SegmentReader, error) {
+	name := s.store.path(segment.Path)
+	file, err := s.store.fs.Open(name)
+	if err != nil {
+		return nil, missing(err)
+	}
+	r := &SegmentReader{file: file}
+	info, err := file.Stat()
+	if err == nil && info.Size() != segment.Bytes {
+		err = errs.Damaged(name, "it has %d bytes, and was written with %d", info.Size(), segment.Bytes)
+	}
+	if err == nil {
+		r.File, err = pq.Open(name, file, segment.Bytes)
+	}
+	if err == nil && r.Checksum != segment.Checksum {
+		err = errs.Damaged(name, "its footer fails its checksum")
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// missing gives a remedy to the failure to open a file that a manifest names.
+func missing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errs.Hinted(errs.From(err), "the database needs this file; restore it from a backup")
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// Stage is new files that no manifest names yet. Its calls must not overlap.
+type Stage struct {
+	txn   *Txn
+	names []string
+}
+
+// create makes a new file in a folder of the database.
+func (st *Stage) create(folder, extension string) (name string, file io.WriteCloser, err error) {
+	t := st.txn
+	if err := t.register(); err != nil {
+		return "", nil, err
+	}
+	t.files++
+	name = fmt.Sprintf("%s/%s-%d%s", folder, t.id, t.files, extension)
+	st.names = append(st.names, name)
+	err = t.store.inFolder(name, func(path string) error {
+		file, err = t.store.fs.Create(path)
+		return err
+	})
+	return name, file, err
+}
+
+func writeSealed[T any](st *Stage, folder string, object *T) (name string, _ error) {
+	encoded, err := seal(object)
+	if err != nil {
+		return "", err
+	}
+	name, file, err := st.create(folder, ".json")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(encoded)
+	return name, errors.Join(err, file.Close())
+}
+
+// Sync makes the files durable, with their names and those of their folders (rule 2). A folder may
+// be another writer's, made and not yet synced, so all are synced and not only the new ones.
+func (st *Stage) Sync() error {
+	const overlap = 16 // syncs wait for the disk, which serves many in one flush
+	s, folders := st.txn.store, map[string]bool{}
+	var group errgroup.Group
+	group.SetLimit(overlap)
+	for _, name := range st.names {
+		group.Go(func() error { return s.fs.Sync(s.path(name)) })
+		for name != "." {
+			name = path.Dir(name)
+			folders[name] = true
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		group.Go(func() error { return s.fs.SyncDir(s.path(folder)) })
+	}
+	return group.Wait()
+}
+
+// Discard deletes the files.
+func (st *Stage) Discard() {
+	for _, name := range st.names {
+		_ = st.txn.store.remove(name) // what stays is an orphan, which no reader sees
+	}
+	st.names = nil
+}
+
+// SegmentWriter writes one segment.
+type SegmentWriter struct {
+	*pq.Writer
+	file    io.WriteCloser
+	table   *catalog.Table
+	segment Segment
+}
+
+// Create starts a segment of a table.
+func (st *Stage) Create(t *catalog.Table) (*SegmentWriter, error) {
+	name, file, err := st.create(st.txn.view.table(t.ID).Folder, ".parquet")
+	if err != nil {
+		return nil, err
+	}
+	return &SegmentWriter{pq.NewWriter(file, FileColumns(t.Columns)), file, t, Segment{Path: name}}, nil
+}
+
+// Finish closes the file and describes it.
+func (w *SegmentWriter) Finish() (Segment, error) {
+	footer, err := w.Close()
+	if err = errors.Join(err, w.file.Close()); err != nil {
+		return Segment{}, err
+	}
+	s := w.segment
+	s.Checksum, s.Spans = footer.Checksum, map[catalog.ColumnID]span{}
+	s.Extent = catalog.Extent{Files: 1, RowGroups: int64(footer.RowGroups()), Rows: footer.Rows(), Bytes: w.Size()}
+	for _, c := range FileColumns(summarized(w.table)) {
+		var all types.Span
+		for group := range footer.RowGroups() {
+			all = all.Union(footer.Span(group, c))
+		}
+		s.Spans[catalog.ColumnID(c.ID)] = spanOf(all)
+	}
+	return s, nil
+}
+
+// Abandon closes a file that its stage will discard.
+func (w *SegmentWriter) Abandon() { _ = w.file.Close() }

@@ -1,0 +1,145 @@
+package storage
+
+import (
+	"slices"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// Txn is a pinned version, and changes that may be committed on top of it. Its calls must not overlap.
+type Txn struct {
+	store *Store
+	id    string
+	pins  []*held
+	first *manifest // what it began on
+	base  *manifest // what it would commit on
+	view  *manifest // base with the changes: a draft of the next generation
+
+	changes []*Change
+	touches []catalog.Touch
+	reads   map[catalog.ID]bool
+
+	writer *held
+	files  int
+	stages []*Stage
+	keep   bool // a manifest names the staged files, or may
+	unsure bool // of the commit's outcome, so nothing may be deleted (rule 3)
+}
+
+// Begin pins the latest version.
+func (s *Store) Begin() (*Txn, error) {
+	t := &Txn{store: s, id: newID(), reads: map[catalog.ID]bool{}}
+	if err := t.moveToLatest(); err != nil {
+		return nil, err
+	}
+	t.first = t.base
+	return t, nil
+}
+
+func (t *Txn) moveToLatest() error {
+	m, pin, err := t.store.pinLatest()
+	if err != nil {
+		return err
+	}
+	t.pins, t.base, t.view = append(t.pins, pin), m, m.draft()
+	t.view.Generation++
+	return nil
+}
+
+// Snapshot returns the database as the transaction sees it now.
+func (t *Txn) Snapshot() *Snapshot { return &Snapshot{t.store, t.view} }
+
+// Began returns the version that the transaction began on.
+func (t *Txn) Began() int64 { return t.first.Generation }
+
+// Changed reports whether there is anything to commit.
+func (t *Txn) Changed() bool { return len(t.changes) > 0 }
+
+// Stage returns a place for new files. They are deleted when the transaction closes uncommitted.
+func (t *Txn) Stage() *Stage {
+	t.stages = append(t.stages, &Stage{txn: t})
+	return t.stages[len(t.stages)-1]
+}
+
+// Read notes that the transaction depends on a table's rows being as it saw them.
+func (t *Txn) Read(id catalog.ID) { t.reads[id] = true }
+
+// Apply adds a change, whose files are synced, or else leaves the transaction as it was.
+func (t *Txn) Apply(c *Change) error {
+	next := t.view.draft()
+	touch, err := t.store.apply(next, c)
+	if err != nil {
+		return err
+	}
+	if c.Replace || c.Drop {
+		t.Read(c.Table.ID) // rows that arrive meanwhile must not vanish unseen
+	}
+	t.view, t.changes, t.touches = next, append(t.changes, c), append(t.touches, touch)
+	return nil
+}
+
+// Owed returns what must be judged before the changes commit.
+func (t *Txn) Owed() []catalog.Audit { return t.view.catalog.Owed(t.touches) }
+
+// Rebase moves the changes onto the latest version after a lost race (rule 4). It returns what
+// must be judged again, against the segments added since Began.
+func (t *Txn) Rebase() ([]catalog.Audit, error) {
+	old, changes := t.base, t.changes
+	if err := t.moveToLatest(); err != nil {
+		return nil, err
+	}
+	var theirs []catalog.Touch
+	for _, now := range t.base.Tables {
+		switch was := old.table(now.Schema.ID); {
+		case was == nil:
+			theirs = append(theirs, catalog.Touch{Table: now.Schema.ID, Added: true, Whole: true})
+		case was.Stamp != now.Stamp:
+			theirs = append(theirs, catalog.Touch{Table: now.Schema.ID, Added: true, Removed: was.Shrunk != now.Shrunk})
+		}
+	}
+	for _, was := range old.Tables {
+		if now := t.base.table(was.Schema.ID); t.reads[was.Schema.ID] && (now == nil || now.Stamp != was.Stamp) {
+			return nil, Conflict(errs.New(errs.Conflict, "the rows of table %s changed", errs.Quote(was.Schema.Name)))
+		}
+	}
+	t.changes, t.touches = nil, nil
+	for _, c := range changes {
+		if err := t.Apply(c); err != nil {
+			return nil, Conflict(err)
+		}
+	}
+	return t.view.catalog.OwedAfterRace(t.touches, theirs), nil
+}
+
+// Conflict turns the reason why changes do not fit a later version into the error conflict. A
+// failure to find that out stays what it is.
+func Conflict(reason error) error {
+	e := errs.From(reason)
+	if failed := []errs.Code{errs.IO, errs.Corrupt, errs.Limit, errs.Canceled, errs.Internal}; slices.Contains(failed, e.Code) {
+		return e
+	}
+	conflict := errs.New(errs.Conflict, "another writer committed first, and now %s", e.Message)
+	conflict.Table, conflict.Constraint = e.Table, e.Constraint
+	return errs.Hinted(conflict, "nothing was changed; run the transaction again")
+}
+
+// Close ends the transaction, and deletes what no reader needs any more. Its error is a warning:
+// the commit, if there was one, stands.
+func (t *Txn) Close() error {
+	if !t.keep {
+		for _, st := range t.stages {
+			st.Discard()
+		}
+	}
+	t.writer.release()
+	for _, pin := range t.pins {
+		pin.release()
+	}
+	latest, err := t.store.readManifest()
+	if err != nil || latest.Generation == t.first.Generation || t.unsure {
+		return nil //nolint:nilerr // the next commit collects
+	}
+	_, err = t.store.collect(latest)
+	return err
+}
