@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -51,13 +52,15 @@ func newOrder(slices, workers int, record bool) *order {
 
 func (o *order) wanted(slice int) bool { return int64(slice) < o.end.Load() }
 
-func (o *order) claim() (int, bool) {
+// claim returns the next slice. A slice that is claimed is always read, so a source may make one
+// wait for the one before. After a cancellation, Finish reports it.
+func (o *order) claim(ctx context.Context) (int, bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for o.wanted(o.next) && o.next >= o.merged+o.window {
 		o.moved.Wait()
 	}
-	if !o.wanted(o.next) {
+	if !o.wanted(o.next) || ctx.Err() != nil {
 		return 0, false
 	}
 	o.next++

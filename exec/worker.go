@@ -65,7 +65,7 @@ func (w *worker) work(o *order) {
 		return err
 	}
 	for {
-		slice, ok := o.claim()
+		slice, ok := o.claim(w.Ctx)
 		if !ok {
 			return
 		}
@@ -123,9 +123,6 @@ func (w *worker) eachSink(call func(i int, t *Task) error) (last error) {
 func (w *worker) run(push Push) (err error) {
 	defer recoverInto(&err)
 	defer w.switchTo(nil)
-	if err := w.Ctx.Err(); err != nil {
-		return err
-	}
 	for i, sink := range w.pipeline.Sinks {
 		w.switchTo(w.sinks[i])
 		w.parts = append(w.parts, sink.Part(w.sinks[i]))

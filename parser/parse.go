@@ -34,13 +34,15 @@ func Parse(src Source) (*Statement, error) {
 	return s, nil
 }
 
-// ParseExpr parses an expression that stands alone, such as a stored CHECK.
-func ParseExpr(text string) (Expr, error) {
-	s, err := Parse(Source{Text: "SET x = " + text})
+// ParseExpr parses an expression that stands alone, such as a stored CHECK. Its offsets are into
+// the source returned.
+func ParseExpr(text string) (Expr, Source, error) {
+	src := Source{Text: "SET x = " + text}
+	s, err := Parse(src)
 	if err != nil {
-		return nil, err
+		return nil, src, err
 	}
-	return s.Set.Value, nil
+	return s.Set.Value, src, nil
 }
 
 func parseTokens(tokens []lexer.Token) (*Statement, error) {

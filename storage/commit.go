@@ -95,7 +95,7 @@ func (s *Store) swap(expected int64, next *manifest) error {
 	if err != nil {
 		return err
 	}
-	if current.absent != (expected == beforeCreation) || !current.absent && current.Generation != expected {
+	if (current == absent) != (expected == beforeCreation) || current != absent && current.Generation != expected {
 		return ErrRace
 	}
 	if renamed, err := replaceFile(s.fs, s.path(manifestFile), encoded); err != nil {

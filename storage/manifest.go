@@ -27,8 +27,11 @@ type manifest struct {
 	Retired       []retired `json:"retired,omitempty"`
 
 	catalog catalog.Catalog
-	absent  bool
 }
+
+// absent is the manifest of a database that is not created yet. It is told from the empty
+// manifest that creation writes by its address, so that no copy of it can pass for it.
+var absent = &manifest{}
 
 // commit is the record of one generation.
 type commit struct {

@@ -73,7 +73,7 @@ func (s *Store) holders(dir string) (names []string, _ error) {
 func (s *Store) pinLatest() (*manifest, *held, error) {
 	m, err := s.readManifest()
 	for err == nil {
-		if m.absent {
+		if m == absent {
 			return m, nil, nil
 		}
 		pin, holdErr := s.hold(pinsDir + "/" + strconv.FormatInt(m.Generation, 10))
@@ -101,12 +101,12 @@ func (t *Txn) register() (err error) {
 	if t.writer != nil {
 		return nil
 	}
-	if t.base.absent {
+	if t.base == absent {
 		if err := t.store.create(); err != nil {
 			return err
 		}
 	}
-	if t.writer, err = t.store.hold(writersDir + "/" + t.id); err == nil && t.base.absent {
+	if t.writer, err = t.store.hold(writersDir + "/" + t.id); err == nil && t.base == absent {
 		// Files that the transaction replaces itself need some pin to protect them.
 		var pin *held
 		pin, err = t.store.hold(pinsDir + "/0")

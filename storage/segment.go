@@ -74,11 +74,16 @@ func summarized(t *catalog.Table) []catalog.Column {
 	return columns
 }
 
+// FileColumn returns a column as a segment has it.
+func FileColumn(c catalog.Column) pq.Column {
+	return pq.Column{ID: int32(c.ID), Name: c.Name, Type: c.Type, Required: c.NotNull}
+}
+
 // FileColumns returns columns as a segment has them.
 func FileColumns(columns []catalog.Column) []pq.Column {
 	out := make([]pq.Column, len(columns))
 	for i, c := range columns {
-		out[i] = pq.Column{ID: int32(c.ID), Name: c.Name, Type: c.Type, Required: c.NotNull}
+		out[i] = FileColumn(c)
 	}
 	return out
 }

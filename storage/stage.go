@@ -59,9 +59,9 @@ func (st *Stage) Sync() error {
 	group.SetLimit(overlap)
 	for _, name := range st.names {
 		group.Go(func() error { return s.fs.Sync(s.path(name)) })
-		for name != "." {
-			name = path.Dir(name)
-			folders[name] = true
+		for dir := name; dir != "."; {
+			dir = path.Dir(dir)
+			folders[dir] = true
 		}
 	}
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {

@@ -68,7 +68,7 @@ func (s *Store) readManifest() (*manifest, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		// The manifest is created before any table's folder, and never deleted.
 		if _, statErr := s.fs.Stat(s.path(tablesDir)); statErr != nil {
-			return &manifest{absent: true}, nil
+			return absent, nil
 		}
 		if encoded, err = vfs.ReadFile(s.fs, s.path(manifestFile)); errors.Is(err, fs.ErrNotExist) {
 			e := errs.New(errs.Corrupt, "the folder has %s/ but no %s", tablesDir, manifestFile)

@@ -65,17 +65,19 @@ func (t *Txn) Stage() *Stage {
 // Read notes that the transaction depends on a table's rows being as it saw them.
 func (t *Txn) Read(id catalog.ID) { t.reads[id] = true }
 
-// Apply adds a change, whose files are synced, or else leaves the transaction as it was.
-func (t *Txn) Apply(c *Change) error {
-	next := t.view.draft()
-	touch, err := t.store.apply(next, c)
-	if err != nil {
-		return err
+// Apply adds changes, whose files are synced, or else leaves the transaction as it was.
+func (t *Txn) Apply(changes ...*Change) error {
+	next, touches := t.view.draft(), t.touches
+	for _, c := range changes {
+		touch, err := t.store.apply(next, c)
+		if err != nil {
+			return err
+		}
+		if touches = append(touches, touch); c.Replace || c.Drop {
+			t.Read(c.Table.ID) // rows that arrive meanwhile must not vanish unseen
+		}
 	}
-	if c.Replace || c.Drop {
-		t.Read(c.Table.ID) // rows that arrive meanwhile must not vanish unseen
-	}
-	t.view, t.changes, t.touches = next, append(t.changes, c), append(t.touches, touch)
+	t.view, t.changes, t.touches = next, append(t.changes, changes...), touches
 	return nil
 }
 
@@ -104,10 +106,8 @@ func (t *Txn) Rebase() ([]catalog.Audit, error) {
 		}
 	}
 	t.changes, t.touches = nil, nil
-	for _, c := range changes {
-		if err := t.Apply(c); err != nil {
-			return nil, Conflict(err)
-		}
+	if err := t.Apply(changes...); err != nil {
+		return nil, Conflict(err)
 	}
 	return t.view.catalog.OwedAfterRace(t.touches, theirs), nil
 }

@@ -3,6 +3,7 @@ package input
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -28,7 +29,8 @@ func (f File) Stream() bool { return f.Pipe || decompressor(f.Name) != nil }
 
 // Opener opens the inputs of one statement.
 type Opener struct {
-	Dir   string // where relative names start; "" is the working directory
+	Ctx   context.Context // ends a read that waits on a pipe
+	Dir   string          // where relative names start; "" is the working directory
 	pipes map[string]*pipe
 }
 

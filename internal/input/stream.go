@@ -27,21 +27,21 @@ func decompressor(name string) func(io.Reader) (io.ReadCloser, error) {
 	return nil
 }
 
-// Stream reads the text of a file from its start.
-type Stream struct {
+// stream reads the text of a file from its start.
+type stream struct {
 	input File
 	file  *os.File
 	text  io.ReadCloser
 }
 
 // Peek opens a file to read its first lines. It does not use up a pipe.
-func (o *Opener) Peek(f File) (*Stream, error) { return o.open(f, true) }
+func (o *Opener) Peek(f File) (io.ReadCloser, error) { return o.open(f, true) }
 
 // Open opens a file to read all of it.
-func (o *Opener) Open(f File) (*Stream, error) { return o.open(f, false) }
+func (o *Opener) Open(f File) (io.ReadCloser, error) { return o.open(f, false) }
 
-func (o *Opener) open(f File, peek bool) (s *Stream, err error) {
-	s = &Stream{input: f}
+func (o *Opener) open(f File, peek bool) (_ io.ReadCloser, err error) {
+	s := &stream{input: f}
 	p := o.pipes[f.Name]
 	if p != nil {
 		s.file = p.file
@@ -56,7 +56,7 @@ func (o *Opener) open(f File, peek bool) (s *Stream, err error) {
 			}
 			o.pipes[f.Name] = p
 		}
-		if peek {
+		if raw = Interruptible(o.Ctx, raw); peek {
 			raw = io.TeeReader(raw, &p.head)
 		}
 		raw = io.MultiReader(bytes.NewReader(p.head.Bytes()), raw)
@@ -68,7 +68,7 @@ func (o *Opener) open(f File, peek bool) (s *Stream, err error) {
 			err = io.ErrUnexpectedEOF // even an archive of nothing has a header
 		}
 		if err != nil {
-			s.Close()
+			_ = s.Close()
 			return nil, failure(f.Name, err)
 		}
 		s.text = text
@@ -77,7 +77,7 @@ func (o *Opener) open(f File, peek bool) (s *Stream, err error) {
 }
 
 // Read implements io.Reader.
-func (s *Stream) Read(p []byte) (int, error) {
+func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.text.Read(p)
 	if err == nil {
 		return n, nil
@@ -92,9 +92,10 @@ func (s *Stream) Read(p []byte) (int, error) {
 }
 
 // Close closes the stream. A pipe stays open until its Opener closes.
-func (s *Stream) Close() {
+func (s *stream) Close() error {
 	_ = s.text.Close() // Read has reported whatever this could
-	if !s.input.Pipe {
-		_ = s.file.Close()
+	if s.input.Pipe {
+		return nil
 	}
+	return s.file.Close()
 }

@@ -23,6 +23,15 @@ func NewBatch(columns []types.Type) *Batch {
 	return b
 }
 
+// BatchOf returns an empty batch with these columns.
+func BatchOf(fields []Field) *Batch {
+	b := &Batch{}
+	for _, f := range fields {
+		b.Columns = append(b.Columns, New(f.Type))
+	}
+	return b
+}
+
 // Types returns the type of each column.
 func (b *Batch) Types() []types.Type {
 	out := make([]types.Type, len(b.Columns))

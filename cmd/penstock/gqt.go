@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/penstockdb/penstock/gqt"
+)
+
+type gqtCommand struct {
+	Update bool     `help:"Write the results into the files, in place of what they expect."`
+	Paths  []string `arg:"" name:"path" help:"Files, or folders to search for .gqt files."`
+}
+
+func (c *gqtCommand) run(ctx context.Context) int {
+	files, err := gqt.Find(c.Paths...)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "penstock:", err)
+		return exitFailed
+	}
+	failed := 0
+	for _, file := range files {
+		if err := gqt.Run(ctx, file, gqt.Options{Update: c.Update}); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			failed++
+		}
+	}
+	fmt.Printf("%d passed, %d failed\n", len(files)-failed, failed)
+	if failed > 0 {
+		return exitFailed
+	}
+	return exitOK
+}

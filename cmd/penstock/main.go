@@ -1,0 +1,67 @@
+// Command penstock runs statements against a database, from flags, files, a pipe or a prompt.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/penstockdb/penstock"
+)
+
+// The exit codes, which scripts rely on.
+const (
+	exitOK          = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitUnknown     = 3
+	exitInterrupted = 130
+)
+
+type commands struct {
+	Run     runCommand `cmd:"" default:"withargs" help:"Run statements. This is the default, so the word may be left out."`
+	Gqt     gqtCommand `cmd:"" help:"Run golden-query files."`
+	Version struct{}   `cmd:"" help:"Print the version."`
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	var cli commands
+	flags := kong.Must(&cli, kong.Name("penstock"), kong.Description("Load CSV into checked Parquet tables."))
+	chosen, err := flags.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "penstock: %v\nRun penstock --help to see the flags.\n", err)
+		return exitUsage
+	}
+	switch chosen.Selected().Name {
+	case "gqt":
+		return cli.Gqt.run(context.Background())
+	case "version":
+		fmt.Println("penstock", version())
+		return exitOK
+	}
+	return cli.Run.run(context.Background())
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(unknown)"
+}
+
+func exitCode(err error) int {
+	switch penstock.CodeOf(err) {
+	case "":
+		return exitOK
+	case penstock.CodeCommitUnknown:
+		return exitUnknown
+	case penstock.CodeCanceled:
+		return exitInterrupted
+	}
+	return exitFailed
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/render"
+	"github.com/penstockdb/penstock/internal/repl"
+	"github.com/penstockdb/penstock/plan"
+)
+
+type runCommand struct {
+	DB          string        `arg:"" optional:"" help:"The database's folder, created at the first write. Without it the database is temporary."`
+	Command     scriptFlag    `short:"c" placeholder:"STATEMENTS" help:"Run these statements. May be repeated."`
+	File        scriptFlag    `short:"f" placeholder:"FILE" help:"Run the statements in this file. May be repeated."`
+	Format      render.Format `enum:"table,csv,jsonl" default:"table" help:"How to print results: table, csv or jsonl."`
+	Threads     *string       `placeholder:"N" help:"The most workers of a statement. The default is the machine's cores."`
+	MemoryLimit *string       `placeholder:"SIZE" help:"The memory that statements may reserve, such as 256MiB. The default is 4GiB."`
+
+	scripts  []script
+	settings plan.Settings
+}
+
+// script is the value of one -c or -f.
+type script struct {
+	value  string
+	isFile bool
+}
+
+// scriptFlag takes its value whole, though it has commas or starts with a comment's hyphens.
+type scriptFlag []string
+
+// Decode implements kong.MapperValue.
+func (f *scriptFlag) Decode(ctx *kong.DecodeContext) error {
+	token := ctx.Scan.Pop()
+	if token.IsEOL() {
+		return errors.New("it needs a value")
+	}
+	*f = append(*f, fmt.Sprint(token.Value))
+	return nil
+}
+
+// AfterApply is kong's hook. It puts -c and -f back in the order that they were given, and checks
+// the settings, so that a wrong one is a wrong flag.
+func (c *runCommand) AfterApply(parsed *kong.Context) error {
+	left := map[string]scriptFlag{"command": c.Command, "file": c.File}
+	for _, step := range parsed.Path {
+		if step.Flag != nil && len(left[step.Flag.Name]) > 0 {
+			name := step.Flag.Name
+			c.scripts, left[name] = append(c.scripts, script{left[name][0], name == "file"}), left[name][1:]
+		}
+	}
+	c.settings = plan.DefaultSettings()
+	for name, value := range map[string]*string{"threads": c.Threads, "memory_limit": c.MemoryLimit} {
+		if value == nil {
+			continue
+		}
+		if err := c.settings.Set(name, *value); err != nil {
+			return fmt.Errorf("%w: %s", err, errs.From(err).Hint)
+		}
+	}
+	return nil
+}
+
+func (c *runCommand) run(ctx context.Context) int {
+	// The collector works harder near the limit, which keeps garbage from doubling what is reserved.
+	debug.SetMemoryLimit(max(c.settings.MemoryLimit, 64<<20))
+	printer := &render.Printer{Format: c.Format, Out: os.Stdout, Err: os.Stderr}
+	db, err := penstock.Open(c.DB, &penstock.Options{Threads: int(c.settings.Threads), MemoryLimit: c.settings.MemoryLimit})
+	if err == nil {
+		err = cmp.Or(c.runSession(ctx, db.Session(), printer), db.Close())
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return exitFailed // the reader has seen enough, and needs no message
+	}
+	if err != nil {
+		printer.Error(err)
+	}
+	return exitCode(err)
+}
+
+func (c *runCommand) runSession(ctx context.Context, session *penstock.Session, printer *render.Printer) (err error) {
+	defer session.Close()
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe still lets the database clean up
+	if c.scripts == nil && term.IsTerminal(int(os.Stdin.Fd())) {
+		err = repl.Run(ctx, session, printer)
+	} else {
+		err = c.runScripts(ctx, session, printer)
+	}
+	if err == nil && session.InTransaction() {
+		printer.Warn("the transaction was left open, and is rolled back; end it with COMMIT")
+	}
+	return err
+}
+
+func (c *runCommand) runScripts(ctx context.Context, session *penstock.Session, printer *render.Printer) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills
+	if c.scripts == nil {
+		return session.Run(ctx, input.Interruptible(ctx, os.Stdin), "", printer.Result)
+	}
+	for _, s := range c.scripts {
+		text, name := io.NopCloser(strings.NewReader(s.value)), ""
+		if s.isFile {
+			file, err := os.Open(s.value)
+			if err != nil {
+				return err
+			}
+			text, name = file, s.value
+		}
+		if err := cmp.Or(session.Run(ctx, text, name, printer.Result), text.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+// Package explain shows a plan, and what running it measured, as text or as JSON.
+package explain
+
+import (
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// Report is a plan for display.
+type Report struct {
+	Statement string     `json:"statement"`
+	Pipelines []pipeline `json:"pipelines"`
+	*totals
+}
+
+// totals is what ANALYZE adds to a report.
+type totals struct {
+	Slices []slice `json:"slices"` // of the pipeline that reads the statement's input
+	Commit millis  `json:"commit_ms"`
+	Wall   millis  `json:"wall_ms"`
+}
+
+type pipeline struct {
+	Partitions int        `json:"partitions"`
+	AtCommit   bool       `json:"at_commit,omitempty"`
+	Operators  []operator `json:"operators"`
+	*pipelineRun
+
+	main bool
+}
+
+type pipelineRun struct {
+	Workers int     `json:"workers"` // that ran: few slices or a tight limit start fewer than planned
+	Wall    millis  `json:"wall_ms"`
+	Slices  []slice `json:"slices"`
+}
+
+type operator struct {
+	Name   string `json:"name"`
+	Detail string `json:"detail"`
+	*operatorRun
+}
+
+type operatorRun struct {
+	work
+	Wall      millis           `json:"wall_ms"`
+	PeakBytes int64            `json:"peak_bytes"`
+	Counts    map[string]int64 `json:"counts,omitempty"`
+	ByWorker  []work           `json:"by_partition"`
+}
+
+type work struct {
+	RowsIn  int64  `json:"rows_in"`
+	RowsOut int64  `json:"rows_out"`
+	Compute millis `json:"elapsed_compute_ms"`
+}
+
+type slice struct {
+	Slice  int    `json:"slice"`
+	Worker int    `json:"partition"`
+	Rows   int64  `json:"rows"`
+	Bytes  int64  `json:"bytes"`
+	Start  millis `json:"start_ms"`
+	End    millis `json:"end_ms"`
+}
+
+type millis float64
+
+func millisOf(d time.Duration) millis { return millis(math.Round(float64(d)/1e3) / 1e3) }
+
+// New returns the report of a plan. If it ran, metrics has an entry for each pipeline.
+func New(p *plan.Plan, metrics []exec.Metrics) *Report {
+	r := &Report{Statement: p.Statement, Pipelines: []pipeline{}}
+	r.add(p, metrics, false)
+	return r
+}
+
+// AddAudit adds the pipelines that the commit ran.
+func (r *Report) AddAudit(p *plan.Plan, metrics []exec.Metrics) { r.add(p, metrics, true) }
+
+// Finish marks the report as analyzed, with the time of the commit and of the whole statement.
+func (r *Report) Finish(commit, wall time.Duration) {
+	r.totals = &totals{Slices: []slice{}, Commit: millisOf(commit), Wall: millisOf(wall)}
+	for _, p := range r.Pipelines {
+		if p.main {
+			r.Slices = p.Slices
+		}
+	}
+}
+
+func (r *Report) add(p *plan.Plan, metrics []exec.Metrics, atCommit bool) {
+	for i, planned := range p.Pipelines {
+		shown := pipeline{Partitions: planned.Workers, AtCommit: atCommit, main: planned.Main}
+		for _, node := range planned.Nodes() {
+			name, detail := node.Describe()
+			shown.Operators = append(shown.Operators, operator{Name: name, Detail: detail})
+		}
+		if metrics != nil {
+			shown.measure(metrics[i])
+		}
+		r.Pipelines = append(r.Pipelines, shown)
+	}
+}
+
+func (p *pipeline) measure(m exec.Metrics) {
+	p.pipelineRun = &pipelineRun{Workers: m.Workers, Wall: millisOf(m.End - m.Start), Slices: []slice{}}
+	for _, s := range m.Timeline {
+		p.Slices = append(p.Slices, slice{s.Slice, s.Worker, s.Rows, s.Bytes, millisOf(s.Start), millisOf(s.End)})
+	}
+	workOf := func(w exec.WorkerMetrics) work { return work{w.RowsIn, w.RowsOut, millisOf(w.Compute)} }
+	for i, o := range m.Operators {
+		total := o.Total()
+		run := &operatorRun{work: workOf(total), Wall: millisOf(total.End - total.Start), PeakBytes: o.PeakBytes, Counts: o.Counts}
+		for _, w := range o.ByWorker {
+			run.ByWorker = append(run.ByWorker, workOf(w))
+		}
+		p.Operators[i].operatorRun = run
+	}
+}
+
+// JSON returns the report as one object on one line.
+func (r *Report) JSON() string {
+	encoded, _ := json.Marshal(r) // it holds only numbers and text
+	return string(encoded)
+}

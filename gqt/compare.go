@@ -1,0 +1,132 @@
+package gqt
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+func lines(all []string) string { return strings.Join(all, "\n") }
+
+func differ(want, got []string) error {
+	if slices.Equal(want, got) {
+		return nil
+	}
+	return fmt.Errorf("the result differs (-want +got):\n%s", cmp.Diff(want, got))
+}
+
+// field is one "name: value" line of a receipt or an error.
+type field struct {
+	name, value string
+	varies      bool // with the settings
+}
+
+type fields []field
+
+func (f field) String() string { return strings.TrimRight(f.name+": "+f.value, " ") }
+
+func (all fields) all() (out []string) {
+	for _, f := range all {
+		if f.value != "" {
+			out = append(out, f.String())
+		}
+	}
+	return out
+}
+
+func number[N int | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+
+func receiptFields(r penstock.Receipt) fields {
+	return fields{
+		{"table", r.Table, false}, {"version", number(r.Version), false},
+		{"rows_read", number(r.RowsRead), false}, {"rows_loaded", number(r.RowsLoaded), false}, {"rows_rejected", number(r.RowsRejected), false},
+		{"lines_skipped", number(r.LinesSkipped), false}, {"bytes", number(r.Bytes), false},
+		{"slices", number(r.Slices), true}, {"partitions", number(r.Partitions), true},
+		{"warnings", strings.Join(r.Warnings, "; "), false},
+	}
+}
+
+func errorFields(e *penstock.Error) fields {
+	line := func(n int64) string { return strings.TrimLeft(number(n), "0") }
+	value := ""
+	if e.Value != nil {
+		value = cell(types.TextValue(*e.Value))
+	}
+	excerpt, caret, _ := strings.Cut(e.Excerpt, "\n")
+	return fields{
+		{name: "message", value: e.Message}, {name: "hint", value: e.Hint},
+		{name: "table", value: e.Table}, {name: "column", value: e.Column}, {name: "constraint", value: e.Constraint}, {name: "value", value: value},
+		{name: "file", value: e.File}, {name: "line", value: line(e.Line)},
+		{name: "first_file", value: e.FirstFile}, {name: "first_line", value: line(e.FirstLine)},
+		{name: "shows", value: excerpt}, {name: "caret", value: caret},
+	}
+}
+
+// compareFields compares the fields that a block names. Updating a block that has a divider and
+// names none writes all that have a value.
+func (r *runner) compareFields(b *block, got fields) error {
+	if r.update && b.divided && b.expected == nil {
+		b.expected = got.all()
+	}
+	var actual []string
+	for _, line := range b.expected {
+		name, _, _ := strings.Cut(line, ":")
+		i := slices.IndexFunc(got, func(f field) bool { return f.name == name })
+		switch {
+		case i < 0:
+			return fmt.Errorf("there is no field %q", name)
+		case got[i].varies && r.settings != "":
+			actual = append(actual, line)
+		default:
+			actual = append(actual, got[i].String())
+		}
+	}
+	if r.update {
+		b.expected = actual
+	}
+	return differ(b.expected, actual)
+}
+
+func resultLines(rows *penstock.Rows, names bool) (out []string, _ error) {
+	defer rows.Close()
+	if rows.Plan() != nil {
+		return strings.Split(rows.Plan().Text(), "\n"), nil
+	}
+	columns := vec.FieldsOf(rows.Schema())
+	cells := make([]string, len(columns))
+	if names {
+		for i, c := range columns {
+			cells[i] = c.Name + " " + c.Type.String()
+		}
+		out = append(out, strings.Join(cells, " | "))
+	}
+	for rows.Next() {
+		b := vec.View(rows.RecordBatch(), columns)
+		for row := range b.Rows {
+			for i, column := range b.Columns {
+				cells[i] = cell(column.Value(row))
+			}
+			out = append(out, strings.Join(cells, " | "))
+		}
+	}
+	return out, rows.Err()
+}
+
+// cell spells a value, in quotes if it is a text that could be taken for something else.
+func cell(v types.Value) string {
+	s := v.String()
+	if v.Valid && v.Type.Kind == types.Text {
+		odd := strings.ContainsFunc(s, func(r rune) bool { return r == '|' || !strconv.IsPrint(r) })
+		if odd || s == "" || s == "NULL" || s[0] == '"' || s != strings.TrimSpace(s) {
+			return strconv.Quote(s)
+		}
+	}
+	return s
+}

@@ -1,0 +1,141 @@
+package gqt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// runner runs one file under one variant.
+type runner struct {
+	ctx      context.Context
+	settings string
+	update   bool
+
+	dir     string
+	db      *penstock.DB
+	session *penstock.Session
+}
+
+// runAll returns the line of the first block that fails, and why.
+func (r *runner) runAll(blocks []*block) (line int, err error) {
+	if r.dir, err = os.MkdirTemp("", "gqt-"); err != nil {
+		return 0, err
+	}
+	defer func() { err = cmp.Or(err, r.close(), os.RemoveAll(r.dir)) }()
+	if err := r.reopen(); err != nil {
+		return 0, err
+	}
+	for _, b := range blocks {
+		if err := r.run(b); err != nil {
+			return b.line, err
+		}
+	}
+	return 0, nil
+}
+
+func (r *runner) close() error {
+	if r.db == nil {
+		return nil
+	}
+	return r.db.Close()
+}
+
+func (r *runner) reopen() (err error) {
+	if err = r.close(); err != nil {
+		return err
+	}
+	// The width is fixed so that plans are the same on every machine.
+	if r.db, err = penstock.Open(filepath.Join(r.dir, "db"), &penstock.Options{Threads: 4, WorkDir: r.dir}); err != nil {
+		return err
+	}
+	r.session = r.db.Session()
+	_, err = r.session.Exec(r.ctx, r.settings)
+	return err
+}
+
+func (r *runner) run(b *block) error {
+	switch directive := strings.Join(b.words, " "); {
+	case directive == "":
+		return nil
+	case directive == "reopen":
+		return r.reopen()
+	case b.words[0] == "file" && len(b.words) > 1:
+		return r.writeFile(b)
+	case directive == "statement ok":
+		receipt, err := r.session.Exec(r.ctx, strings.Join(b.body, "\n"))
+		if err != nil {
+			return unexpected(err)
+		}
+		return r.compareFields(b, receiptFields(receipt))
+	case strings.HasPrefix(directive, "statement error ") && len(b.words) == 3:
+		return r.refused(b, penstock.Code(b.words[2]))
+	case directive == "query", directive == "query names":
+		return r.query(b, strings.Join(b.body, "\n"), true)
+	case directive == "plan":
+		return r.query(b, "EXPLAIN "+strings.Join(b.body, "\n"), r.settings == "")
+	default:
+		return fmt.Errorf("%q is no directive; an empty line ends a block", directive)
+	}
+}
+
+func unexpected(err error) error {
+	return fmt.Errorf("unexpected error:\n%s", lines(errorFields(errs.From(err)).all()))
+}
+
+func (r *runner) writeFile(b *block) error {
+	if !filepath.IsLocal(b.words[1]) {
+		return fmt.Errorf("the file %s is outside the case's folder", b.words[1])
+	}
+	data, err := b.content()
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(r.dir, b.words[1])
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o666)
+}
+
+func (r *runner) refused(b *block, code penstock.Code) error {
+	_, err := r.session.Exec(r.ctx, strings.Join(b.body, "\n"))
+	if err == nil {
+		return errors.New("the statement succeeded")
+	}
+	if penstock.CodeOf(err) != code {
+		return unexpected(err)
+	}
+	got := errorFields(errs.From(err))
+	if r.settings == "" {
+		b.refusal = got.all()
+	} else if err := differ(b.refusal, got.all()); err != nil {
+		return err
+	}
+	return r.compareFields(b, got)
+}
+
+func (r *runner) query(b *block, statement string, compare bool) error {
+	rows, err := r.session.Query(r.ctx, statement)
+	if err != nil {
+		return unexpected(err)
+	}
+	got, err := resultLines(rows, len(b.words) > 1)
+	if err != nil {
+		return unexpected(err)
+	}
+	if !compare {
+		return nil
+	}
+	if r.update {
+		b.expected, b.divided = got, true
+	}
+	return differ(b.expected, got)
+}

@@ -1,0 +1,76 @@
+// Package repl is the interactive prompt.
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/reeflective/readline"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/render"
+	"github.com/penstockdb/penstock/parser"
+)
+
+const help = `End a statement with a semicolon. Ctrl-C stops it, and Ctrl-D or .quit leaves.
+
+  CREATE TABLE t (id BIGINT PRIMARY KEY, name TEXT NOT NULL);
+  LOAD CSV 'people.csv' INTO t MODE APPEND HEADER;
+  SELECT * FROM t WHERE id < 10 ORDER BY name LIMIT 5;
+  SHOW TABLES;  DESCRIBE t;  EXPLAIN ANALYZE SELECT count(*) FROM t;`
+
+// Run reads statements from the terminal until the user leaves.
+func Run(ctx context.Context, session *penstock.Session, printer *render.Printer) error {
+	shell, err := newShell(session)
+	if err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintln(printer.Err, "Penstock. Type .help for help.")
+	for {
+		line, err := shell.Readline()
+		switch command := strings.TrimSpace(line); {
+		case errors.Is(err, readline.ErrInterrupt):
+		case errors.Is(err, io.EOF), command == ".quit", command == ".exit":
+			return nil
+		case err != nil:
+			return err
+		case command == ".help":
+			_, _ = fmt.Fprintln(printer.Err, help)
+		case isCommand(command):
+			_, _ = fmt.Fprintf(printer.Err, "There is no command %s. Type .help for help.\n", render.Escape(command))
+		default:
+			running, stop := signal.NotifyContext(ctx, os.Interrupt)
+			if err := session.Run(running, strings.NewReader(line), "", printer.Result); err != nil {
+				printer.Error(err)
+			}
+			stop()
+		}
+	}
+}
+
+func isCommand(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), ".") }
+
+func newShell(session *penstock.Session) (*readline.Shell, error) {
+	shell := readline.NewShell()
+	// The library's defaults drop typed accents, and hang on a terminal that never reports its cursor.
+	for name, on := range map[string]bool{
+		"convert-meta": false, "input-meta": true, "output-meta": true, "cursor-position-probe": false, "enable-bracketed-paste": true,
+	} {
+		if err := shell.Config.Set(name, on); err != nil {
+			return nil, err
+		}
+	}
+	shell.Prompt.Primary(func() string {
+		if session.InTransaction() {
+			return "penstock*> "
+		}
+		return "penstock> "
+	})
+	shell.AcceptMultiline = func(line []rune) bool { return isCommand(string(line)) || parser.Complete(string(line)) }
+	return shell, nil
+}

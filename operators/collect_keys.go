@@ -1,0 +1,88 @@
+package operators
+
+import (
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// collectKeys is the sink that turns each slice into one run of each of its sets.
+type collectKeys struct {
+	idle
+	*plan.CollectKeys
+	sets []*keySet
+}
+
+func newCollectKeys(r *run, node *plan.CollectKeys) *collectKeys {
+	c := &collectKeys{CollectKeys: node}
+	for _, use := range node.Uses {
+		c.sets = append(c.sets, r.set(use.Set))
+	}
+	return c
+}
+
+// collectors is one worker's buffers, a collector a set.
+type collectors struct {
+	keys    keys.Keys
+	bySet   []keys.Collector
+	scratch [2][]int64
+}
+
+func (c *collectors) Close() {
+	for i := range c.bySet {
+		c.bySet[i].Close()
+	}
+}
+
+// collectPart fills its worker's collectors. From Seal on it has only its runs, so the worker is
+// free for another slice while the part waits to merge.
+type collectPart struct {
+	idle
+	sink  *collectKeys
+	local *collectors
+	runs  []*keys.Run
+	spans []types.Span
+}
+
+func (c *collectKeys) Part(t *exec.Task) exec.Part { return c.part(t) }
+
+func (c *collectKeys) part(t *exec.Task) *collectPart {
+	local := exec.Local(t, func() *collectors { return &collectors{bySet: make([]keys.Collector, len(c.sets))} })
+	for i := range local.bySet {
+		local.bySet[i].Reset()
+	}
+	return &collectPart{sink: c, local: local, spans: make([]types.Span, len(c.sets))}
+}
+
+func (p *collectPart) Push(t *exec.Task, b *vec.Batch) error {
+	var size int64
+	for i, use := range p.sink.Uses {
+		p.local.keys.Encode(b, use.Positions, p.sink.sets[i].Layout)
+		p.local.bySet[i].Add(&p.local.keys, t.Row)
+		if size += p.local.bySet[i].Size(); use.Set.Bounded && p.sink.New {
+			p.spans[i] = p.spans[i].Union(b.Columns[use.Positions[0]].Span(&p.local.scratch))
+		}
+	}
+	return t.Scratch(size)
+}
+
+func (p *collectPart) Seal(t *exec.Task) error {
+	for i, set := range p.sink.sets {
+		run, err := p.local.bySet[i].Seal(&set.Set, keys.Position{New: p.sink.New, Slice: t.Slice}, t.Mem)
+		if err != nil {
+			return err
+		}
+		p.runs = append(p.runs, run)
+	}
+	return nil
+}
+
+func (p *collectPart) Merge(*exec.Task) error {
+	for i, set := range p.sink.sets {
+		set.Add(p.runs[i])
+		set.span = set.span.Union(p.spans[i])
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package operators
+
+import (
+	"errors"
+	"io"
+
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// csvSlices cuts the files of a load into slices. A slice takes two turns: to get its range, which
+// for a stream means reading it, and to pass on the unfinished record. Between them it reads and
+// surveys its range in parallel with the others.
+type csvSlices struct {
+	*plan.CSVSource
+	opener *input.Opener
+
+	assigning relay
+	input     int   // the file that the next slice is from
+	offset    int64 // where in it
+	stream    io.ReadCloser
+
+	cutting  relay
+	carry    csv.Carry
+	reserved int64 // for carry
+	ended    bool  // a record outgrew the limit, so no later cut can be proved
+}
+
+// csvSlice is the records that end in one range of a file.
+type csvSlice struct {
+	input int
+	bytes int64 // of the range
+	last  bool  // of its file
+	empty bool  // the file has no bytes
+	text  csv.Text
+}
+
+func (s *csvSlices) count() int {
+	n := 0
+	for _, in := range s.Inputs {
+		if in.Stream() {
+			return exec.Unbounded
+		}
+		n += int(s.Slices(in.Size))
+	}
+	return n
+}
+
+func (s *csvSlices) read(t *exec.Task) (slice csvSlice, err error) {
+	defer s.cutting.abandon(t)
+	var from int64
+	if err := s.assigning.inTurn(t, func() error { from, err = s.assign(t, &slice); return err }); err != nil {
+		return slice, err
+	}
+	in := &s.Inputs[slice.input]
+	if !in.Stream() {
+		end := from + slice.bytes
+		from = min(max(from, in.Preamble.Bytes), end)
+		if err := t.Scratch(end - from); err != nil {
+			return slice, err
+		}
+		slice.text = csv.NewText(int(end - from))
+		if err := s.opener.ReadAt(in.File, slice.text.Bytes(), from); err != nil {
+			return slice, err
+		}
+	}
+	cutter := csv.Cutter{Dialect: s.Dialect, OneColumn: in.Shape.Fields == 1}
+	surveyed := cutter.Survey(slice.text)
+	err = s.cutting.inTurn(t, func() error {
+		if s.ended {
+			return exec.ErrNoSlice
+		}
+		slice.text, s.carry, s.ended = cutter.Cut(s.carry, surveyed, slice.last)
+		s.ended = s.ended && !slice.last
+		t.Mem.Release(s.reserved)
+		s.reserved = 0
+		if err := t.Mem.Reserve(s.carry.Size()); err != nil {
+			return err
+		}
+		s.reserved = s.carry.Size()
+		return nil
+	})
+	return slice, err
+}
+
+// assign gives a slice the next range, and returns where that starts.
+func (s *csvSlices) assign(t *exec.Task, slice *csvSlice) (from int64, err error) {
+	if s.input == len(s.Inputs) {
+		return 0, exec.ErrNoSlice
+	}
+	in := &s.Inputs[s.input]
+	if slice.input, from = s.input, s.offset; in.Stream() {
+		err = s.fill(t, slice, in)
+	} else {
+		slice.bytes = min(s.SliceBytes, in.Size-from)
+		slice.last = from+slice.bytes == in.Size
+	}
+	if s.offset += slice.bytes; slice.last {
+		s.closeStream()
+		slice.empty = s.offset == 0
+		s.input, s.offset = s.input+1, 0
+	}
+	return from, err
+}
+
+func (s *csvSlices) fill(t *exec.Task, slice *csvSlice, in *plan.CSVInput) (err error) {
+	if s.stream == nil {
+		if s.stream, err = s.opener.Open(in.File); err != nil {
+			return err
+		}
+		if slice.bytes, err = io.CopyN(io.Discard, s.stream, in.Preamble.Bytes); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	if err := t.Scratch(s.SliceBytes); err != nil {
+		return err
+	}
+	slice.text = csv.NewText(int(s.SliceBytes))
+	n, ended, err := slice.text.Fill(s.stream)
+	slice.bytes, slice.last = slice.bytes+int64(n), ended
+	return err
+}
+
+func (s *csvSlices) closeStream() {
+	if s.stream != nil {
+		_ = s.stream.Close() // only read from
+		s.stream = nil
+	}
+}
+
+func (s *csvSlices) close() {
+	s.closeStream()
+	s.carry.Release()
+}

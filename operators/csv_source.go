@@ -1,0 +1,151 @@
+package operators
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/convert"
+	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// LoadCounts is what a load read.
+type LoadCounts struct {
+	Table         string
+	Rows, Skipped int64
+	Bytes, Slices int64
+	Workers       int
+}
+
+// csvSource splits and converts slices of CSV into batches with all the table's columns.
+type csvSource struct {
+	csvSlices
+	run    *run
+	window int
+
+	mu     sync.Mutex
+	counts *LoadCounts
+	places []csvPlace // by slice
+}
+
+// csvPlace is what is kept of a slice to turn a position into a line.
+type csvPlace struct {
+	input int
+	lines csv.LineMap
+}
+
+// csvReader is one worker's buffers.
+type csvReader struct {
+	splitter  csv.Splitter
+	converter convert.Converter
+	batch     *vec.Batch
+}
+
+func newCSVSource(r *run, node *plan.CSVSource) *csvSource {
+	// A window stays in the cache with its columns, yet holds enough rows of a wide table for the
+	// loop over a column to be worth starting.
+	bytesPerRow := min(max(16, len(node.Table.Columns)/2), 256)
+	s := &csvSource{csvSlices: csvSlices{CSVSource: node, opener: r.Inputs}, run: r, window: int(r.BatchRows) * bytesPerRow}
+	s.counts = &LoadCounts{Table: node.Table.Name}
+	for _, in := range node.Inputs {
+		s.counts.Skipped += in.Preamble.Skipped
+	}
+	r.result.Load, r.verdict.locate = s.counts, s.locate
+	r.atEnd(s.close)
+	return s
+}
+
+func (s *csvSource) Slices(*exec.Task) (int, error) { return s.count(), nil }
+
+func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
+	slice, err := s.read(t)
+	if err != nil {
+		return err
+	}
+	defer slice.text.Release()
+	t.ReadBytes(int(slice.bytes))
+	in := &s.Inputs[slice.input]
+	r := exec.Local(t, func() *csvReader {
+		return &csvReader{converter: convert.Converter{Spelling: s.Spelling, Dialect: &s.Dialect}, batch: vec.NewBatch(catalog.Types(s.Table.Columns))}
+	})
+	r.splitter.Reset(&slice.text, &s.Dialect, in.Shape, s.window)
+	for !s.run.verdict.refusedBy(t.Slice) {
+		records := r.splitter.Next()
+		if records == nil {
+			break
+		}
+		if records.Rows == 0 {
+			continue
+		}
+		s.convert(t, r, records, in)
+		if err := t.Scratch(slice.text.Size() + r.splitter.Size() + r.batch.Bytes()); err != nil {
+			return err
+		}
+		if err := push(r.batch); err != nil {
+			return err
+		}
+	}
+	if f := r.splitter.Fault; f != nil {
+		s.run.verdict.report(&fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
+	}
+	if err := s.note(t, &slice, &r.splitter); err != nil || !s.run.verdict.refusedBy(t.Slice) {
+		return err
+	}
+	return exec.ErrLastSlice
+}
+
+func (s *csvSource) convert(t *exec.Task, r *csvReader, records *csv.Records, in *plan.CSVInput) {
+	r.batch.Rows = records.Rows
+	for i, field := range in.Fields {
+		if field < 0 {
+			r.batch.Columns[i].Fill(s.Defaults[i], records.Rows)
+		} else if misfit := r.converter.Column(r.batch.Columns[i], records, field); misfit != nil {
+			misfit.Err.Message = fmt.Sprintf("column %s: %s", s.Table.Columns[i].Name, misfit.Err.Message)
+			if t.Slice == 0 && t.Row+misfit.Row == 0 && in.Preamble.Header == nil && catalog.Fold(*misfit.Err.Value) == catalog.Fold(s.Table.Columns[i].Name) {
+				misfit.Err.Hint = "if this line names the columns, add HEADER"
+			}
+			s.run.verdict.report(&fault{rule: plan.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+misfit.Row), err: misfit.Err})
+		}
+	}
+	for field := in.Shape.MinFields; field < in.Shape.Fields; field++ {
+		if row, text, found := convert.FirstFilled(records, field); found {
+			e := errs.New(errs.CSV, "field %d holds %s, but the header gives it no name", field+1, errs.Quote(text))
+			e.Value, e.Hint = &text, "quote a field that holds the delimiter, or drop a field with _ in COLUMNS (...)"
+			s.run.verdict.report(&fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, t.Row+row), err: e})
+		}
+	}
+}
+
+func (s *csvSource) note(t *exec.Task, slice *csvSlice, splitter *csv.Splitter) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.places) <= t.Slice {
+		s.places = append(s.places, csvPlace{})
+	}
+	s.places[t.Slice] = csvPlace{slice.input, splitter.Lines}
+	s.counts.Rows += int64(t.Row)
+	s.counts.Skipped += int64(splitter.Skipped)
+	s.counts.Bytes += slice.bytes
+	s.counts.Slices++
+	if slice.empty {
+		s.run.result.Warnings = append(s.run.result.Warnings, s.Inputs[slice.input].Name+": the file is empty")
+	}
+	return t.Mem.Reserve(splitter.Lines.Size())
+}
+
+func (s *csvSource) locate(at keys.Position) (file string, line int64) {
+	place := &s.places[at.Slice]
+	in := &s.Inputs[place.input]
+	line = in.Preamble.Lines + int64(place.lines.Line(at.Row)) + 1
+	for _, earlier := range s.places[:at.Slice] {
+		if earlier.input == place.input {
+			line += int64(earlier.lines.Count)
+		}
+	}
+	return in.Name, line
+}

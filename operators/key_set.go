@@ -1,0 +1,67 @@
+package operators
+
+import (
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// keySet is a plan.KeySet while its statement runs.
+type keySet struct {
+	keys.Set
+	index *keys.Lease // if set, it stands for the keys, which are gone
+	span  types.Span  // of the first column of the new keys, if the plan says Bounded
+}
+
+// set returns the state of a set. It is called only while pipelines are built.
+func (r *run) set(p *plan.KeySet) *keySet {
+	if s, ok := r.keySets[p]; ok {
+		return s
+	}
+	s := &keySet{Set: keys.Set{Layout: catalog.Types(p.Table.Pick(p.Columns))}}
+	if r.keySets[p] = s; p.Indexed {
+		s.index = r.Indexes.Get(r.Snapshot.Stamp(p.Table))
+	}
+	r.atEnd(func() {
+		if s.Close(); s.index != nil {
+			s.index.Release()
+		}
+	})
+	return s
+}
+
+func (r *run) sets(plans []*plan.KeySet) (sets []*keySet) {
+	for _, p := range plans {
+		sets = append(sets, r.set(p))
+	}
+	return sets
+}
+
+// keyShards is the source that hands out shares of the shards of some sets. The keys stay where
+// they are: a slice is one batch with no columns, and its number says which share is meant.
+type keyShards struct {
+	sets   []*keySet
+	shares int
+}
+
+func (k *keyShards) Slices(*exec.Task) (int, error) {
+	for _, s := range k.sets {
+		if s.Len() > 0 {
+			k.shares = max(k.shares, keys.Shares(s.Len()))
+		}
+	}
+	return k.shares, nil
+}
+
+func (k *keyShards) share(t *exec.Task) keys.Share { return keys.ShareOf(t.Slice, k.shares) }
+
+func (k *keyShards) Read(t *exec.Task, push exec.Push) error {
+	var b vec.Batch
+	for _, s := range k.sets {
+		b.Rows += int(s.Count(k.share(t)))
+	}
+	return push(&b)
+}

@@ -1,0 +1,171 @@
+// Package operators builds the pipelines of a plan, one file an operator, and runs them. It
+// returns what a statement changes; committing that is the caller's job.
+package operators
+
+import (
+	"context"
+	"slices"
+
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/storage"
+)
+
+// Env is what a plan runs on.
+type Env struct {
+	plan.Settings
+	Executor *exec.Executor
+	Snapshot *storage.Snapshot
+	Stage    *storage.Stage // for a plan that writes
+	Inputs   *input.Opener
+	Indexes  *keys.Cache
+	Timeline bool
+	// Output takes over a batch of the result. It may block.
+	Output func(*vec.Batch) error
+}
+
+// Result is what a plan did.
+type Result struct {
+	Metrics  []exec.Metrics // of each pipeline
+	Changes  []*storage.Change
+	Load     *LoadCounts // nil for other statements
+	Warnings []string
+}
+
+// run is the state that the operators of one statement share.
+type run struct {
+	Env
+	result   Result
+	verdict  verdict
+	keySets  map[*plan.KeySet]*keySet
+	breakers map[plan.Node]exec.Source
+	staged   *stageFiles
+	cleanups []func()
+}
+
+// Run runs the pipelines of p in order. If it fails, the caller discards the stage.
+func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
+	r := &run{Env: env, keySets: map[*plan.KeySet]*keySet{}, breakers: map[plan.Node]exec.Source{}}
+	defer func() {
+		for _, cleanup := range slices.Backward(r.cleanups) {
+			cleanup()
+		}
+	}()
+	r.result.Warnings = slices.Clone(p.Warnings)
+	for i := range p.Pipelines {
+		pipeline, err := r.build(&p.Pipelines[i])
+		if err != nil {
+			return nil, err
+		}
+		metrics, err := env.Executor.Run(ctx, pipeline)
+		if err != nil {
+			return nil, err
+		}
+		r.result.Metrics = append(r.result.Metrics, metrics)
+		if p.Pipelines[i].Main && r.result.Load != nil {
+			r.result.Load.Workers = metrics.Workers
+		}
+	}
+	if p.Create != nil {
+		r.result.Changes = append(r.result.Changes, &storage.Change{Table: p.Create, Create: true})
+	}
+	if p.Drop != nil {
+		r.result.Changes = append(r.result.Changes, &storage.Change{Table: p.Drop, Drop: true})
+	}
+	return &r.result, nil
+}
+
+// atEnd runs cleanup when the statement ends, however it does.
+func (r *run) atEnd(cleanup func()) { r.cleanups = append(r.cleanups, cleanup) }
+
+func (r *run) build(p *plan.Pipeline) (exec.Pipeline, error) {
+	out := exec.Pipeline{Workers: p.Workers, Timeline: r.Timeline, Source: r.source(p.Source)}
+	for _, node := range p.Transforms {
+		out.Transforms = append(out.Transforms, r.transform(node))
+	}
+	for _, node := range p.Sinks {
+		out.Sinks = append(out.Sinks, r.sink(node, out.Source))
+	}
+	if out.Source == nil || slices.Contains(out.Transforms, nil) || slices.Contains(out.Sinks, nil) {
+		return out, errs.New(errs.Internal, "a node of the plan has no operator")
+	}
+	// A worker has its slice, about as much again in what it makes of it, and parts that wait to merge.
+	out.WorkerBytes = 4 * r.SliceBytes
+	if _, judging := p.Source.(*plan.KeyShards); judging {
+		out.WorkerBytes = 2 * r.judgeBudget()
+	}
+	return out, nil
+}
+
+func (r *run) source(node plan.Node) exec.Source {
+	switch n := node.(type) {
+	case *plan.CSVSource:
+		return newCSVSource(r, n)
+	case *plan.Scan:
+		return &scan{run: r, Scan: n}
+	case *plan.Values:
+		return values{n.Rows}
+	case *plan.KeyShards:
+		return &keyShards{sets: r.sets(n.Sets)}
+	}
+	return r.breakers[node]
+}
+
+func (r *run) transform(node plan.Node) exec.Transform {
+	switch n := node.(type) {
+	case *plan.CheckRows:
+		return &checkRows{n, &r.verdict}
+	case *plan.Filter:
+		return filter{n}
+	case *plan.Project:
+		return project{n}
+	}
+	return nil
+}
+
+func (r *run) sink(node plan.Node, source exec.Source) exec.Sink {
+	shards, _ := source.(*keyShards)
+	switch n := node.(type) {
+	case *plan.CheckReferences:
+		return newCheckReferences(r, n)
+	case *plan.CollectKeys:
+		return newCollectKeys(r, n)
+	case *plan.IndexKeys:
+		return newIndexKeys(r, n, shards)
+	case *plan.Validate:
+		return &validate{run: r, Validate: n, shards: shards}
+	case *plan.StageFiles:
+		return newStageFiles(r, n)
+	case *plan.Publish:
+		return &publish{run: r, Publish: n}
+	case *plan.Count:
+		return breaker(r, node, &count{})
+	case *plan.Sort:
+		return breaker(r, node, newSort(r, n))
+	case *plan.Output:
+		return &output{Output: n, emit: r.Output}
+	}
+	return nil
+}
+
+// breaker notes that a sink is also the source of a later pipeline.
+func breaker[B interface {
+	exec.Sink
+	exec.Source
+}](r *run, node plan.Node, b B) exec.Sink {
+	r.breakers[node] = b
+	return b
+}
+
+// idle gives a sink or a part the methods in which it has nothing to do.
+type idle struct{}
+
+func (idle) Push(*exec.Task, *vec.Batch) error { return nil }
+func (idle) Seal(*exec.Task) error             { return nil }
+func (idle) Merge(*exec.Task) error            { return nil }
+func (idle) Finish(*exec.Task) error           { return nil }
+func (idle) Close()                            {}

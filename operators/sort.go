@@ -1,0 +1,72 @@
+package operators
+
+import (
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/sorter"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// sort is the breaker that orders rows. As a sink it makes a run of each slice; as a source it
+// merges one range of the runs a slice.
+type sort struct {
+	idle
+	sorter    sorter.Sorter
+	batchRows int
+}
+
+func newSort(r *run, node *plan.Sort) *sort {
+	s := &sort{batchRows: int(r.BatchRows), sorter: sorter.Sorter{Keys: node.Keys, Columns: node.Columns, Keep: node.Keep, RangeBytes: int(node.RangeBytes)}}
+	r.atEnd(s.sorter.Close)
+	return s
+}
+
+type sortPart struct {
+	idle
+	builder *sorter.Builder
+	rows    int
+	run     *sorter.Run
+}
+
+func (s *sort) Part(t *exec.Task) exec.Part {
+	builder := exec.Local(t, s.sorter.Builder)
+	builder.Reset()
+	return &sortPart{builder: builder}
+}
+
+func (p *sortPart) Push(t *exec.Task, b *vec.Batch) error {
+	p.builder.Add(b, t.Slice, p.rows)
+	p.rows += b.Rows
+	return t.Scratch(p.builder.Size())
+}
+
+func (p *sortPart) Seal(t *exec.Task) (err error) {
+	p.run, err = p.builder.Seal(t.Mem)
+	return err
+}
+
+func (p *sortPart) Merge(t *exec.Task) error {
+	p.builder.Sorter.Add(p.run)
+	t.Produced(int64(p.run.Rows))
+	return nil
+}
+
+func (s *sort) Slices(*exec.Task) (int, error) { return s.sorter.Cut(), nil }
+
+func (s *sort) Read(t *exec.Task, push exec.Push) error {
+	merger := exec.Local(t, s.sorter.Merger)
+	bytes, err := merger.Start(t.Slice)
+	if err != nil {
+		return err
+	}
+	t.ReadBytes(bytes)
+	for b := merger.Next(s.batchRows); b != nil; b = merger.Next(s.batchRows) {
+		if err := t.Scratch(merger.Size()); err != nil {
+			return err
+		}
+		if err := push(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// written is a constraint as the statement has it, on a column or on the table.
+type written struct {
+	kind    catalog.ConstraintKind
+	offset  int
+	name    *parser.Name
+	columns []parser.Name
+	check   *parser.Written
+	parent  *parser.Reference
+}
+
+func columnConstraint(column parser.Name, r *parser.ColumnRule) written {
+	return written{kindOf(r.PrimaryKey, r.Unique, r.Check != nil), r.Pos.Offset, r.Name, []parser.Name{column}, r.Check, r.References}
+}
+
+func tableConstraint(c *parser.TableConstraint) written {
+	columns := slices.Concat(c.PrimaryKey, c.Unique, c.ForeignKey)
+	return written{kindOf(c.PrimaryKey != nil, c.Unique != nil, c.Check != nil), c.Pos.Offset, c.Name, columns, c.Check, c.References}
+}
+
+func kindOf(key, unique, check bool) catalog.ConstraintKind {
+	switch {
+	case key:
+		return catalog.PrimaryKey
+	case unique:
+		return catalog.Unique
+	case check:
+		return catalog.Check
+	}
+	return catalog.Reference
+}
+
+// bindConstraints adds the constraints in the order that they judge a row, which also puts the
+// primary key before a reference to it from its own table.
+func (d *definition) bindConstraints() error {
+	for _, w := range d.constraints {
+		if w.name != nil {
+			if d.names[fold(*w.name)] {
+				return d.refuse(w.name.Offset, fmt.Sprintf("the table has a constraint %s already", errs.Quote(w.name.Text)), "rename one")
+			}
+			d.names[fold(*w.name)] = true
+		}
+	}
+	for _, kind := range catalog.ConstraintKinds {
+		for _, w := range d.constraints {
+			if w.kind != kind {
+				continue
+			}
+			if err := d.bindConstraint(w); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *definition) bindConstraint(w written) (err error) {
+	t := d.columnIndex.table
+	k := catalog.Constraint{Kind: w.kind}
+	if k.Columns, err = d.columnIDs(d.columnIndex, w.columns); err != nil {
+		return err
+	}
+	switch w.kind {
+	case catalog.Check:
+		bound, err := d.check(w.check.Expr, d.columnIndex)
+		if err != nil {
+			return err
+		}
+		k.Check = w.check.Text(d.src)
+		for _, i := range bound.Columns() {
+			if id := t.Columns[i].ID; !slices.Contains(k.Columns, id) {
+				k.Columns = append(k.Columns, id)
+			}
+		}
+	case catalog.PrimaryKey:
+		if t.Key() != nil {
+			return d.refuse(w.offset, "the table has a primary key already", "for a key of several columns, write PRIMARY KEY (a, b)")
+		}
+		for _, i := range t.Positions(k.Columns) {
+			t.Columns[i].NotNull = true
+		}
+	case catalog.Reference:
+		if k.Parent, err = d.parent(w, t.Pick(k.Columns)); err != nil {
+			return err
+		}
+	}
+	d.addConstraint(k, w.name)
+	return nil
+}
+
+func (b *binder) columnIDs(x columnIndex, names []parser.Name) (ids []catalog.ColumnID, _ error) {
+	for _, name := range names {
+		i, err := b.column(x, name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(ids, x.table.Columns[i].ID) {
+			return nil, b.refuse(name.Offset, fmt.Sprintf("column %s is named twice", errs.Quote(name.Text)), "name it once")
+		}
+		ids = append(ids, x.table.Columns[i].ID)
+	}
+	return ids, nil
+}
+
+// parent finds the table whose primary key some columns refer to.
+func (d *definition) parent(w written, columns []catalog.Column) (_ catalog.ID, err error) {
+	parent, at := d.columnIndex.table, w.parent.Table.Offset
+	if fold(w.parent.Table) != catalog.Fold(parent.Name) {
+		if parent, err = d.binder.table(w.parent.Table); err != nil {
+			return "", err
+		}
+	}
+	key := parent.Pick(parent.Key())
+	named, err := d.columnIDs(indexColumns(parent), w.parent.Columns)
+	switch {
+	case err != nil:
+		return "", err
+	case len(key) == 0:
+		return "", d.refuse(at, fmt.Sprintf("table %s has no primary key to refer to", errs.Quote(parent.Name)), "give it one")
+	case len(key) != len(columns) || named != nil && !slices.Equal(named, parent.Key()):
+		return "", d.refuse(at, fmt.Sprintf("a reference is to the whole primary key of %s", errs.Quote(parent.Name)), "its columns are "+list(catalog.Names(key)))
+	}
+	for i, c := range columns {
+		if a, b := c.Type, key[i].Type; a != b && (!a.IsInteger() || !b.IsInteger()) {
+			return "", d.refuse(at, fmt.Sprintf("column %s is of type %s, and the key that it refers to is of type %s", errs.Quote(c.Name), a, b), "give them one type")
+		}
+	}
+	return parent.ID, nil
+}
+
+func (d *definition) cardinality(s *parser.CreateTable) error {
+	c, t := s.Cardinality, d.columnIndex.table
+	if c == nil {
+		return nil
+	}
+	if !s.Edge {
+		return d.refuse(c.Pos.Offset, "only an edge table has a cardinality", "write CREATE EDGE TABLE name (FROM a TO b)")
+	}
+	from, _ := d.binder.table(s.Ends.From) // ends has found it
+	least, minErr := strconv.ParseInt(c.Min, 10, 32)
+	most, maxErr := strconv.ParseInt(c.Max, 10, 32)
+	if minErr != nil || c.Max != "*" && (maxErr != nil || most < max(1, least)) {
+		return d.refuse(c.Pos.Offset, fmt.Sprintf("%s..%s is not a cardinality", c.Min, c.Max), "write m..n with whole numbers, where n is * or at least m and at least 1")
+	}
+	d.addConstraint(catalog.Constraint{Kind: catalog.Cardinality, Columns: []catalog.ColumnID{t.Columns[0].ID}, Parent: from.ID, Min: least, Max: most}, nil)
+	return nil
+}
+
+// addConstraint names a constraint as PostgreSQL would, unless the statement has.
+func (d *definition) addConstraint(k catalog.Constraint, given *parser.Name) {
+	const mostNamed = 4
+	t := d.columnIndex.table
+	if given != nil {
+		k.Name = given.Text
+	} else {
+		columns := catalog.Names(t.Pick(k.Columns[:min(mostNamed, len(k.Columns))]))
+		parts := map[catalog.ConstraintKind][]string{
+			catalog.PrimaryKey: {"pkey"}, catalog.Cardinality: {"cardinality"},
+			catalog.Unique: slices.Concat(columns, []string{"key"}), catalog.Reference: slices.Concat(columns, []string{"fkey"}),
+			catalog.Check: slices.Concat(columns, []string{"check"}),
+		}[k.Kind]
+		base := t.Name + "_" + strings.Join(parts, "_")
+		k.Name = base
+		for n := 1; d.names[catalog.Fold(k.Name)]; n++ {
+			k.Name = base + strconv.Itoa(n)
+		}
+		d.names[catalog.Fold(k.Name)] = true
+	}
+	t.Constraints = append(t.Constraints, k)
+}
+
+func list(items []string) string { return "(" + strings.Join(items, ", ") + ")" }

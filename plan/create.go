@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// definition is a table in the making.
+type definition struct {
+	*binder
+	columnIndex
+	constraints []written
+	names       map[string]bool // of constraints, folded
+}
+
+func (b *binder) create(s *parser.CreateTable) error {
+	b.plan.Statement = "CREATE TABLE " + s.Name.Text
+	if _, err := b.Catalog().ByName(s.Name.Text); err == nil && s.IfNotExists {
+		return nil
+	}
+	t := &catalog.Table{ID: catalog.ID(strings.ToLower(rand.Text()[:16])), Name: s.Name.Text, Kind: catalog.Plain}
+	d := &definition{binder: b, columnIndex: indexColumns(t), names: map[string]bool{}}
+	if err := d.ends(s); err != nil {
+		return err
+	}
+	for _, item := range s.Items {
+		if item.Constraint != nil {
+			d.constraints = append(d.constraints, tableConstraint(item.Constraint))
+		} else if err := d.addColumn(item.Column); err != nil {
+			return err
+		}
+	}
+	if err := d.bindConstraints(); err != nil {
+		return err
+	}
+	if err := d.cardinality(s); err != nil {
+		return err
+	}
+	if s.Node {
+		if t.Kind = catalog.Node; t.Key() == nil {
+			return b.refuse(s.Name.Offset, "a node table must have a primary key", "add PRIMARY KEY to the column that identifies a node")
+		}
+	}
+	_, err := b.Catalog().With(t)
+	b.plan.Create = t
+	return b.src.Locate(s.Name.Offset, err)
+}
+
+// ends gives an edge table its src and dst.
+func (d *definition) ends(s *parser.CreateTable) error {
+	if s.Edge != (s.Ends != nil) {
+		return d.refuse(s.Name.Offset, "an edge table, and no other, starts with FROM and TO", "write CREATE EDGE TABLE name (FROM a TO b, ...)")
+	}
+	if !s.Edge {
+		return nil
+	}
+	d.columnIndex.table.Kind = catalog.Edge
+	for i, end := range []parser.Name{s.Ends.From, s.Ends.To} {
+		parent, err := d.binder.table(end)
+		if err != nil {
+			return err
+		}
+		if len(parent.Key()) != 1 {
+			return d.refuse(end.Offset, fmt.Sprintf("table %s cannot end an edge", errs.Quote(parent.Name)), "an end needs a primary key of one column")
+		}
+		name := parser.Name{Text: []string{"src", "dst"}[i], Offset: end.Offset}
+		if err := d.append(name, catalog.Column{Type: parent.Pick(parent.Key())[0].Type, NotNull: true}); err != nil {
+			return err
+		}
+		d.constraints = append(d.constraints, written{kind: catalog.Reference, offset: end.Offset, columns: []parser.Name{name}, parent: &parser.Reference{Table: end}})
+	}
+	return nil
+}
+
+func (d *definition) append(name parser.Name, c catalog.Column) error {
+	t := d.columnIndex.table
+	if _, twice := d.positions[fold(name)]; twice {
+		return d.refuse(name.Offset, fmt.Sprintf("the table has a column %s already", errs.Quote(name.Text)), "rename one; names ignore case")
+	}
+	if len(t.Columns) == catalog.MaxColumns {
+		return d.src.Locate(name.Offset, errs.Hinted(errs.New(errs.Limit, "a table has at most %d columns", catalog.MaxColumns), "split it"))
+	}
+	c.ID, c.Name = catalog.ColumnID(len(t.Columns)+1), name.Text
+	d.positions[fold(name)], t.Columns = len(t.Columns), append(t.Columns, c)
+	return nil
+}
+
+func (d *definition) addColumn(s *parser.Column) (err error) {
+	var c catalog.Column
+	if c.Type, err = d.typeOf(s.Type); err != nil {
+		return err
+	}
+	for i := range s.Rules {
+		switch rule := &s.Rules[i]; {
+		case rule.NotNull:
+			c.NotNull = true
+		case rule.Default != nil && c.Default != "":
+			return d.refuse(rule.Pos.Offset, "the column has a DEFAULT already", "keep one")
+		case rule.Default != nil:
+			if _, err := d.defaultValue(rule.Default.Expr, c.Type); err != nil {
+				return err
+			}
+			c.Default = rule.Default.Text(d.src)
+		case rule.PrimaryKey || rule.Unique || rule.Check != nil || rule.References != nil:
+			d.constraints = append(d.constraints, columnConstraint(s.Name, rule))
+		}
+	}
+	return d.append(s.Name, c)
+}
+
+func (b *binder) drop(s *parser.DropTable) (err error) {
+	b.plan.Statement = "DROP TABLE " + s.Name.Text
+	if b.plan.Drop, err = b.table(s.Name); err != nil {
+		if s.IfExists {
+			return nil
+		}
+		return err
+	}
+	_, err = b.Catalog().Without(b.plan.Drop.ID)
+	return b.src.Locate(s.Name.Offset, err)
+}

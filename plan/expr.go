@@ -1,0 +1,165 @@
+package plan
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// scope is what the names in an expression may mean.
+type scope struct {
+	column func(*parser.ColumnRef) (*expr.Expr, error) // nil if there are no columns
+	count  *expr.Expr                                  // count(*), where it is allowed
+	stored bool                                        // the catalog keeps the text, so no parameter
+	timed  bool                                        // now() is allowed
+}
+
+func fold(name parser.Name) string { return catalog.Fold(name.Text) }
+
+func (b *binder) expr(e parser.Expr, in scope) (bound *expr.Expr, err error) {
+	switch e := e.(type) {
+	case *parser.Literal:
+		bound, err = literal(e)
+	case *parser.Parameter:
+		if in.stored || e.Number < 1 || e.Number > len(b.Parameters) {
+			return nil, b.refuse(e.Offset(), fmt.Sprintf("parameter $%d has no value here", e.Number), "write the value itself")
+		}
+		bound = expr.Constant(b.Parameters[e.Number-1])
+	case *parser.ColumnRef:
+		if in.column == nil {
+			return nil, b.refuse(e.Offset(), fmt.Sprintf("there is no column %s here", errs.Quote(e.Name.Text)), "a text takes single quotes")
+		}
+		bound, err = in.column(e)
+	case *parser.Cast:
+		bound, err = b.cast(e, in)
+	case *parser.Call:
+		bound, err = b.call(e, in)
+	}
+	return bound, b.src.Locate(e.Offset(), err)
+}
+
+func (b *binder) cast(e *parser.Cast, in scope) (*expr.Expr, error) {
+	to, err := b.typeOf(e.Type)
+	if err != nil {
+		return nil, err
+	}
+	value, err := b.expr(e.Value, in)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Cast(value, to)
+}
+
+func (b *binder) typeOf(name parser.TypeName) (types.Type, error) {
+	t, err := types.Named(name.Text, name.Params)
+	return t, b.src.Locate(name.Offset, err)
+}
+
+func (b *binder) call(e *parser.Call, in scope) (_ *expr.Expr, err error) {
+	switch {
+	case e.Name == "count" && e.Star && in.count != nil:
+		return in.count, nil
+	case e.Name == "count" || e.Star:
+		return nil, errs.New(errs.Bind, "the only aggregate is count(*), among the results of a SELECT")
+	case e.Name == "now" && len(e.Args) == 0 && in.timed:
+		return expr.Constant(types.IntValue(types.Timestamp, b.Now.UnixMicro())), nil
+	case e.Name == "now":
+		return nil, errs.New(errs.Bind, "now() takes no arguments, and cannot stand in a CHECK, which must hold for ever")
+	}
+	args := make([]*expr.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		if args[i], err = b.expr(arg, in); err != nil {
+			return nil, err
+		}
+	}
+	return expr.Call(expr.Op(e.Name), args...)
+}
+
+func literal(e *parser.Literal) (*expr.Expr, error) {
+	t := types.Of(types.Text)
+	switch e.Kind {
+	case parser.NullLiteral:
+		return expr.Constant(types.Value{}), nil
+	case parser.BooleanLiteral:
+		t.Kind = types.Boolean
+	case parser.NumberLiteral:
+		t = numberType(e.Text)
+	}
+	v, misfit := types.Parse(e.Text, t)
+	if misfit != nil {
+		return nil, misfit.Refuse(e.Text, t)
+	}
+	return expr.Constant(v), nil
+}
+
+// numberType returns the narrowest type, from INTEGER up, that holds a literal exactly.
+func numberType(text string) types.Type {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		if integer := types.Of(types.Integer); integer.Holds(n) {
+			return integer
+		}
+		return types.Of(types.BigInt)
+	}
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(text, "-0"), ".")
+	if digits := len(whole) + len(fraction); digits <= types.MaxPrecision && !strings.ContainsAny(text, "eE") {
+		return types.DecimalOf(max(1, digits), len(fraction))
+	}
+	return types.Of(types.Double)
+}
+
+// constant evaluates an expression that reads no column.
+func (b *binder) constant(e parser.Expr) (types.Value, error) {
+	bound, err := b.expr(e, scope{timed: true})
+	if err != nil {
+		return types.Value{}, err
+	}
+	v, _ := bound.Value()
+	return v, nil
+}
+
+func (b *binder) condition(e parser.Expr, in scope, clause string) (*expr.Expr, error) {
+	bound, err := b.expr(e, in)
+	if err == nil {
+		bound, err = expr.Condition(bound, clause)
+	}
+	return bound, b.src.Locate(e.Offset(), err)
+}
+
+// check binds the expression of a CHECK over all the columns of a table.
+func (b *binder) check(e parser.Expr, x columnIndex) (*expr.Expr, error) {
+	return b.condition(e, scope{stored: true, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
+		if ref.Table != nil {
+			return nil, b.refuse(ref.Offset(), "a CHECK names columns without their table", "")
+		}
+		i, err := b.column(x, ref.Name)
+		if err != nil {
+			return nil, err
+		}
+		return expr.Column(i, x.table.Columns[i].Name, x.table.Columns[i].Type), nil
+	}}, "CHECK")
+}
+
+// defaultValue evaluates the expression of a DEFAULT.
+func (b *binder) defaultValue(e parser.Expr, t types.Type) (types.Value, error) {
+	bound, err := b.expr(e, scope{stored: true, timed: true})
+	if err == nil {
+		bound, err = expr.Assign(bound, t)
+	}
+	if err != nil {
+		return types.Value{}, b.src.Locate(e.Offset(), err)
+	}
+	v, _ := bound.Value()
+	return v, nil
+}
+
+// stored parses an expression that the catalog keeps, and returns a binder whose errors point into it.
+func (b *binder) stored(text string) (*binder, parser.Expr, error) {
+	e, src, err := parser.ParseExpr(text)
+	return &binder{Env: b.Env, src: src}, e, err
+}

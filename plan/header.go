@@ -1,0 +1,164 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// mapFields settles which field of a file feeds which column.
+func (b *binder) mapFields(in *CSVInput, source *CSVSource, o *loadOptions) error {
+	t, header := source.Table, in.Preamble.Header
+	if o.header && header == nil {
+		return errs.Hinted(errs.New(errs.CSV, "the file is empty, so it has no header"), "check that it was written in full")
+	}
+	columns := o.columns
+	switch {
+	case columns != nil:
+		// A header that ends in delimiters shows that the records do, even when it is not read.
+		in.Shape = csv.Shape{Fields: len(columns), MinFields: len(columns)}
+		if named(header) <= len(columns) {
+			in.Shape.Fields = max(len(columns), len(header))
+		}
+	case o.header:
+		m := matchHeader(header[:named(header)], t)
+		if err := b.judgeHeader(in, source, m, o.ignoreExtra); err != nil {
+			err.Line = in.Preamble.HeaderLine
+			return err
+		}
+		columns, in.Shape = m.columns, csv.Shape{Fields: len(header), MinFields: len(m.columns)}
+	default:
+		for i := range t.Columns {
+			columns = append(columns, i)
+		}
+		in.Shape = csv.Shape{Fields: len(columns), MinFields: len(columns)}
+	}
+	in.Fields = slices.Repeat([]int{-1}, len(t.Columns))
+	for field, column := range columns {
+		if column >= 0 {
+			in.Fields[column] = field
+		}
+	}
+	return b.judgeAbsent(in, source, o.columns == nil)
+}
+
+// named returns how many fields a header has before the unnamed ones on its right.
+func named(header []string) int {
+	n := len(header)
+	for n > 0 && strings.TrimSpace(header[n-1]) == "" {
+		n--
+	}
+	return n
+}
+
+// headerMatch is how a header's names meet a table's columns.
+type headerMatch struct {
+	columns []int    // for each field: its column, or -1
+	extra   []string // names that are no column
+	lacking []string // columns that have no name
+	twice   string
+}
+
+var separators = strings.NewReplacer(" ", "_", "-", "_")
+
+func loose(name string) string { return separators.Replace(catalog.Fold(strings.TrimSpace(name))) }
+
+func matchHeader(header []string, t *catalog.Table) (m headerMatch) {
+	exact, loosely := indexColumns(t).positions, map[string]int{}
+	for i, c := range slices.Backward(t.Columns) {
+		loosely[loose(c.Name)] = i
+	}
+	taken, seen := make([]bool, len(t.Columns)), map[string]bool{}
+	for _, name := range header {
+		column, ok := exact[catalog.Fold(strings.TrimSpace(name))]
+		if !ok {
+			column, ok = loosely[loose(name)]
+		}
+		if ok && taken[column] || !ok && seen[loose(name)] && loose(name) != "" {
+			m.twice = name
+		}
+		if seen[loose(name)] = true; ok {
+			m.columns, taken[column] = append(m.columns, column), true
+		} else {
+			m.columns, m.extra = append(m.columns, -1), append(m.extra, name)
+		}
+	}
+	for i, c := range t.Columns {
+		if !taken[i] {
+			m.lacking = append(m.lacking, c.Name)
+		}
+	}
+	return m
+}
+
+func (b *binder) judgeHeader(in *CSVInput, source *CSVSource, m headerMatch, ignoreExtra bool) *errs.Error {
+	t := source.Table
+	switch {
+	case len(in.Preamble.Header) > 2*catalog.MaxColumns:
+		return errs.Hinted(errs.New(errs.Limit, "the header has more than %d fields", 2*catalog.MaxColumns), "check the file's line ends")
+	case len(m.lacking) == len(t.Columns):
+		line := strings.Join(in.Preamble.Header, source.Dialect.Delimiter)
+		e := errs.New(errs.CSV, "the header %s names no column of table %s", errs.Quote(line), errs.Quote(t.Name))
+		if e.Hint = source.Dialect.DelimiterHint([]byte(line), 1); e.Hint == "" {
+			e.Hint = "pass over title lines with SKIP n, map fields by position with COLUMNS (...), or drop HEADER if this line is data"
+		}
+		return e
+	case m.twice != "":
+		e := errs.Hinted(errs.New(errs.CSV, "the header has %s twice", errs.Quote(m.twice)), "map fields by position with COLUMNS (...)")
+		e.Column = m.twice
+		return e
+	case len(m.extra) == 0 || ignoreExtra:
+	case len(m.lacking) == 0:
+		b.warn(in, "the table has no column for %s, which is dropped", quoted(m.extra))
+	default:
+		e := errs.New(errs.CSV, "the header has %s, which is no column of table %s, and lacks %s", errs.Quote(m.extra[0]), errs.Quote(t.Name), quoted(m.lacking))
+		e.Column, e.Hint = m.extra[0], "map fields by position with COLUMNS (...), or add IGNORE EXTRA COLUMNS"
+		if near, ok := errs.Nearest(m.extra[0], m.lacking); ok {
+			e.Hint = fmt.Sprintf("did you mean %s? Correct the header, %s", errs.Quote(near), e.Hint)
+		}
+		return e
+	}
+	return nil
+}
+
+// judgeAbsent refuses a file that lacks a column which can take neither a default nor NULL.
+func (b *binder) judgeAbsent(in *CSVInput, source *CSVSource, byHeader bool) error {
+	var absent []string
+	for i, c := range source.Table.Columns {
+		if in.Fields[i] >= 0 {
+			continue
+		}
+		if absent = append(absent, c.Name); c.NotNull && !source.Defaults[i].Valid {
+			e := errs.New(errs.Bind, "COLUMNS lacks column %s, which is NOT NULL and has no default", errs.Quote(c.Name))
+			if byHeader {
+				e.Code, e.Line, e.Message = errs.CSV, in.Preamble.HeaderLine, strings.Replace(e.Message, "COLUMNS", "the header", 1)
+			}
+			e.Column = c.Name
+			return errs.Hinted(e, "add the column, or give it a DEFAULT")
+		}
+	}
+	if byHeader && absent != nil {
+		b.warn(in, "the header lacks %s, which takes its default or NULL", quoted(absent))
+	}
+	return nil
+}
+
+func (b *binder) warn(in *CSVInput, format, names string) {
+	b.plan.Warnings = append(b.plan.Warnings, in.Name+": "+fmt.Sprintf(format, names))
+}
+
+func quoted(names []string) string {
+	const most = 8
+	var out []string
+	for _, name := range names[:min(most, len(names))] {
+		out = append(out, errs.Quote(name))
+	}
+	if len(names) > most {
+		out = append(out, fmt.Sprintf("%d more", len(names)-most))
+	}
+	return strings.Join(out, ", ")
+}

@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/catalog"
+)
+
+// KeySet is a breaker: the keys in some columns of a table, with their positions, sharded by hash.
+// Nodes that share one point at the same KeySet.
+type KeySet struct {
+	Table   *catalog.Table
+	Columns []catalog.ColumnID
+	// Indexed says that the set is all of the table's stored keys, to be probed in memory if they
+	// fit. Then the index may be cached from an earlier statement, and nothing need be read.
+	Indexed bool
+	// Bounded says that a scan skips the files that lie outside the span of the set's new keys.
+	Bounded bool
+}
+
+func (s *KeySet) String() string { return s.Table.Name + list(catalog.Names(s.Table.Pick(s.Columns))) }
+
+// KeyUse is where a batch has the keys of a set.
+type KeyUse struct {
+	Set       *KeySet
+	Positions []int
+}
+
+// CollectKeys adds the keys of its rows to sets.
+type CollectKeys struct {
+	Uses []KeyUse
+	New  bool // the rows are the statement's own, and not stored ones
+}
+
+// Describe implements Node.
+func (c *CollectKeys) Describe() (name, detail string) {
+	return "CollectKeys", join(c.Uses, ", ", func(u KeyUse) string { return u.Set.String() })
+}
+
+// KeyShards is the source of a pipeline that judges sets. Its slices are shares of their shards.
+type KeyShards struct{ Sets []*KeySet }
+
+// Describe implements Node.
+func (k *KeyShards) Describe() (name, detail string) {
+	return "KeyShards", join(k.Sets, ", ", (*KeySet).String)
+}
+
+// IndexKeys builds the index of a set.
+type IndexKeys struct{ Set *KeySet }
+
+// Describe implements Node.
+func (k *IndexKeys) Describe() (name, detail string) { return "IndexKeys", k.Set.String() }
+
+// CheckReferences probes the index of each parent. Where there is none, it adds the keys to their
+// own set, and leaves them to Validate.
+type CheckReferences struct{ References []Reference }
+
+// Reference is a foreign key of new rows.
+type Reference struct {
+	*Rule
+	KeyUse
+	Parents *KeySet
+}
+
+// Describe implements Node.
+func (c *CheckReferences) Describe() (name, detail string) {
+	return "CheckReferences", join(c.References, "; ", func(r Reference) string { return r.Rule.String() })
+}
+
+// Validate judges sets shard by shard, and then refuses the statement if any rule was broken,
+// here or upstream.
+type Validate struct{ Checks []KeyCheck }
+
+// KeyCheck is a rule about how often keys come. Without In, each key of Keys comes there at most
+// Bound times. With it, each comes at least Bound times in In.
+type KeyCheck struct {
+	*Rule
+	Keys, In *KeySet
+	Bound    int64
+}
+
+// Describe implements Node.
+func (v *Validate) Describe() (name, detail string) {
+	shown := slices.DeleteFunc(slices.Clone(v.Checks), func(c KeyCheck) bool { return c.In != nil && c.In.Indexed })
+	return "Validate", join(shown, "; ", func(c KeyCheck) string { return c.Rule.String() })
+}
+
+func join[T any](items []T, separator string, text func(T) string) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = text(item)
+	}
+	return strings.Join(parts, separator)
+}
+
+// keySets hands out one set for each choice of columns.
+type keySets []*KeySet
+
+func (sets *keySets) of(t *catalog.Table, columns []catalog.ColumnID) (set *KeySet, fresh bool) {
+	for _, set := range *sets {
+		if set.Table == t && slices.Equal(set.Columns, columns) {
+			return set, false
+		}
+	}
+	*sets = append(*sets, &KeySet{Table: t, Columns: columns})
+	return (*sets)[len(*sets)-1], true
+}
+
+// scanKeys adds a pipeline that fills some sets of one table from its stored rows.
+func (b *binder) scanKeys(scan *Scan, sets ...*KeySet) (workers int, _ error) {
+	collect := &CollectKeys{}
+	for _, set := range sets {
+		use := KeyUse{Set: set}
+		for _, c := range scan.Table.Pick(set.Columns) {
+			use.Positions = append(use.Positions, scan.read(c))
+		}
+		collect.Uses = append(collect.Uses, use)
+	}
+	extent, err := b.Extent(scan.Table)
+	return b.add(b.workers(extent.RowGroups), scan, nil, collect).Workers, err
+}
+
+// validate adds the pipeline that judges checks.
+func (b *binder) validate(workers int, checks []KeyCheck, then ...Node) {
+	shards := &KeyShards{}
+	for _, c := range checks {
+		for _, set := range []*KeySet{c.Keys, c.In} {
+			if set != nil && !slices.Contains(shards.Sets, set) {
+				shards.Sets = append(shards.Sets, set)
+			}
+		}
+	}
+	b.add(workers, shards, nil, append([]Node{&Validate{checks}}, then...)...)
+}

@@ -1,0 +1,168 @@
+package plan
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/convert"
+	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// CSVSource reads files as rows of a table, and checks that each value fits its type.
+type CSVSource struct {
+	Table      *catalog.Table
+	Inputs     []CSVInput
+	Dialect    csv.Dialect
+	Spelling   convert.Spelling
+	Defaults   []types.Value // for the columns that a file lacks
+	SliceBytes int64
+}
+
+// CSVInput is one file, and how its records become rows.
+type CSVInput struct {
+	input.File
+	Preamble csv.Preamble
+	Shape    csv.Shape // fields past MinFields have no name, and must be empty
+	Fields   []int     // for each column of the table: its field, or -1
+}
+
+// Slices returns how many slices a file that is not a stream is cut into.
+func (s *CSVSource) Slices(bytes int64) int64 { return max(1, (bytes+s.SliceBytes-1)/s.SliceBytes) }
+
+// size returns the bytes of all files, and whether any is a stream.
+func (s *CSVSource) size() (bytes int64, stream bool) {
+	for _, in := range s.Inputs {
+		bytes, stream = bytes+in.Size, stream || in.Stream()
+	}
+	return bytes, stream
+}
+
+// Describe implements Node.
+func (s *CSVSource) Describe() (name, detail string) {
+	detail = types.TextValue(s.Inputs[0].Name).Literal()
+	if len(s.Inputs) > 1 {
+		detail += fmt.Sprintf(" and %d more", len(s.Inputs)-1)
+	}
+	bytes, stream := s.size()
+	if stream {
+		return "CsvSource", detail + ", as a stream; types"
+	}
+	return "CsvSource", detail + ", " + humanize.IBytes(uint64(bytes)) + "; types"
+}
+
+func (b *binder) load(s *parser.LoadCSV) error {
+	t, err := b.table(s.Table)
+	if err != nil {
+		return err
+	}
+	if kind := catalog.Kind(strings.ToLower(s.Kind)); kind != "" && kind != t.Kind {
+		return b.refuse(s.Table.Offset, fmt.Sprintf("%s was not created as %s TABLE", errs.Quote(t.Name), strings.ToUpper(s.Kind)), "drop the "+s.Kind+": before its name")
+	}
+	options, err := b.loadOptions(s, t)
+	if err != nil {
+		return err
+	}
+	b.plan.Statement = fmt.Sprintf("LOAD CSV INTO %s MODE %s", t.Name, options.mode)
+	checks, err := b.checkRows(t)
+	if err != nil {
+		return err
+	}
+	source := &CSVSource{Table: t, Dialect: options.dialect, Spelling: options.spelling, SliceBytes: b.SliceBytes}
+	if source.Defaults, err = b.defaults(t); err != nil {
+		return err
+	}
+	for _, path := range s.Paths {
+		if err := b.addInputs(source, path, options, checks); err != nil {
+			return err
+		}
+	}
+	workers := int(b.Threads)
+	if bytes, stream := source.size(); !stream {
+		workers = b.workers(source.Slices(bytes))
+	}
+	return b.write(write{table: t, replace: options.mode == "OVERWRITE", workers: workers, source: source, checks: checks})
+}
+
+func (b *binder) defaults(t *catalog.Table) ([]types.Value, error) {
+	values := make([]types.Value, len(t.Columns))
+	for i, c := range t.Columns {
+		if values[i].Type = c.Type; c.Default != "" {
+			in, e, err := b.stored(c.Default)
+			if err == nil {
+				values[i], err = in.defaultValue(e, c.Type)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return values, nil
+}
+
+func (b *binder) addInputs(source *CSVSource, path parser.Text, options *loadOptions, checks *CheckRows) error {
+	pattern, err := b.text(path)
+	if err != nil {
+		return err
+	}
+	files, err := b.Find(pattern)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		in := CSVInput{File: file}
+		err := b.peek(file, func(r io.Reader) (err error) {
+			in.Preamble, err = csv.ReadPreamble(r, &source.Dialect, options.skip, options.header, 2*catalog.MaxColumns)
+			return err
+		})
+		if err == nil {
+			err = b.mapFields(&in, source, options)
+		}
+		if err != nil {
+			e := errs.From(err)
+			e.File, e.Table = file.Name, source.Table.Name
+			return e
+		}
+		in.Shape.KeepFiller = holdsFiller(&in, source, checks)
+		source.Inputs = append(source.Inputs, in)
+	}
+	return nil
+}
+
+func (b *binder) peek(file input.File, read func(io.Reader) error) error {
+	r, err := b.Peek(file)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return read(r)
+}
+
+// holdsFiller reports whether the table can hold the row that a record of delimiters alone makes.
+func holdsFiller(in *CSVInput, source *CSVSource, checks *CheckRows) bool {
+	row := make([]types.Value, len(in.Fields))
+	for i, field := range in.Fields {
+		if field < 0 {
+			row[i] = source.Defaults[i]
+		} else if source.Table.Columns[i].NotNull {
+			return false
+		}
+	}
+	batch := vec.NewBatch(catalog.Types(source.Table.Columns))
+	batch.Append(row...)
+	for _, c := range checks.Checks {
+		if v, fault := c.Test.Evaluator().Eval(batch); fault != nil || len(expr.RowsThatAre(nil, v, false)) > 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/convert"
+	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/parser"
+)
+
+type loadOptions struct {
+	mode        string
+	header      bool
+	ignoreExtra bool
+	skip        int64
+	columns     []int // for each field, as COLUMNS has it: its column, or -1
+	dialect     csv.Dialect
+	spelling    convert.Spelling
+}
+
+func (b *binder) loadOptions(s *parser.LoadCSV, t *catalog.Table) (*loadOptions, error) {
+	o := &loadOptions{dialect: csv.Dialect{Delimiter: ",", Quote: '"', MaxRecord: int(b.MaxRecordBytes)}}
+	given := map[string]int{}
+	for i := range s.Options {
+		option := &s.Options[i]
+		name, offset := strings.ToUpper(option.Tokens[0].Value), option.Tokens[0].Pos.Offset
+		if _, twice := given[name]; twice {
+			return nil, b.refuse(offset, name+" is given twice", "keep one")
+		}
+		given[name] = offset
+		if err := b.setOption(o, name, option, t); err != nil {
+			return nil, b.src.Locate(offset, err)
+		}
+	}
+	if o.mode == "" {
+		e := errs.Hinted(errs.New(errs.Syntax, "the load has no MODE"), "add MODE APPEND to keep the table's rows, or MODE OVERWRITE to replace them")
+		return nil, b.src.Locate(s.Table.Offset, e)
+	}
+	d := &o.dialect
+	if d.Escape == d.Quote {
+		d.Escape = 0
+	}
+	if d.Escape != 0 && d.Quote == 0 {
+		return nil, b.refuse(given["ESCAPE"], "ESCAPE works inside quotes, and QUOTE '' has none", "drop one of them")
+	}
+	if first := d.Delimiter[0]; first == d.Quote || first == d.Escape || first == d.Comment || d.Comment != 0 && d.Comment == d.Quote {
+		at := max(given["DELIMITER"], given["QUOTE"], given["ESCAPE"], given["COMMENT"])
+		return nil, b.refuse(at, "one character is given two meanings", "the delimiter, the quote, the escape and the comment mark must differ")
+	}
+	return o, nil
+}
+
+func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOption, t *catalog.Table) (err error) {
+	texts := make([]string, len(option.Texts))
+	for i, text := range option.Texts {
+		if texts[i], err = b.text(text); err != nil {
+			return err
+		}
+	}
+	switch name {
+	case "MODE":
+		o.mode = strings.ToUpper(option.Mode)
+	case "HEADER":
+		o.header = true
+	case "IGNORE":
+		o.ignoreExtra = true
+	case "COLUMNS":
+		o.columns, err = b.fieldColumns(option.Columns, t)
+	case "SKIP":
+		if o.skip, err = strconv.ParseInt(option.Count, 10, 64); err != nil {
+			err = errs.New(errs.Bind, "SKIP takes a whole number of lines")
+		}
+	case "NULL":
+		o.spelling.Nulls = texts
+	case "DELIMITER":
+		o.dialect.Delimiter, err = character(name, texts[0])
+	case "QUOTE":
+		o.dialect.Quote, err = asciiMark(name, texts[0])
+	case "ESCAPE":
+		o.dialect.Escape, err = asciiMark(name, texts[0])
+	case "COMMENT":
+		o.dialect.Comment, err = asciiMark(name, texts[0])
+	case "DATEFORMAT":
+		o.spelling.DateFormat, err = timeFormat(texts[0])
+	case "TIMESTAMPFORMAT":
+		o.spelling.TimestampFormat, err = timeFormat(texts[0])
+	}
+	return err
+}
+
+func (b *binder) text(t parser.Text) (string, error) {
+	v, err := b.constant(t.Expr)
+	if err == nil && (!v.Valid || v.Type.Kind != types.Text) {
+		err = b.refuse(t.Offset(), "a text belongs here, not "+v.Literal(), "pass a string")
+	}
+	return v.Text, err
+}
+
+func character(option, text string) (string, error) {
+	if text == `\t` {
+		return "\t", nil
+	}
+	if utf8.RuneCountInString(text) != 1 || strings.ContainsAny(text, "\r\n\x00") {
+		return "", errs.Hinted(errs.New(errs.Bind, "%s cannot be %s", option, errs.Quote(text)), `give one character that does not end a line, or '\t' for a tab`)
+	}
+	return text, nil
+}
+
+// asciiMark returns 0 for the empty text, which means that there is no such mark.
+func asciiMark(option, text string) (byte, error) {
+	if text == "" {
+		return 0, nil
+	}
+	c, err := character(option, text)
+	if err != nil || len(c) != 1 {
+		return 0, errs.Hinted(errs.New(errs.Bind, "%s cannot be %s", option, errs.Quote(text)), "give one ASCII character that does not end a line, or '' for none")
+	}
+	return c[0], nil
+}
+
+func timeFormat(name string) (string, error) {
+	if _, ok := types.Epochs[strings.ToLower(name)]; !ok {
+		return "", errs.Unknown("format", name, slices.Sorted(maps.Keys(types.Epochs)))
+	}
+	return strings.ToLower(name), nil
+}
+
+func (b *binder) fieldColumns(names []parser.Name, t *catalog.Table) ([]int, error) {
+	x, columns, taken := indexColumns(t), make([]int, len(names)), map[int]bool{}
+	for field, name := range names {
+		if columns[field] = -1; name.Text == "_" && !name.Quoted {
+			continue
+		}
+		i, err := b.column(x, name)
+		if err != nil {
+			return nil, err
+		}
+		if taken[i] {
+			return nil, b.refuse(name.Offset, fmt.Sprintf("column %s is named twice", errs.Quote(name.Text)), "write _ for a field to drop")
+		}
+		columns[field], taken[i] = i, true
+	}
+	return columns, nil
+}

@@ -1,0 +1,141 @@
+// Package plan binds a statement to a physical plan: plain data, cut into pipelines at the
+// breakers. It reads no rows.
+package plan
+
+import (
+	"io"
+	"time"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// Plan is what one statement does.
+type Plan struct {
+	Statement string     // as a plan's heading shows it
+	Pipelines []Pipeline // in the order that they run
+	Result    []vec.Field
+	Reads     []catalog.ID // the tables on whose rows the outcome depends
+	Create    *catalog.Table
+	Drop      *catalog.Table
+	Warnings  []string
+}
+
+// Pipeline is a source, streaming transforms and sinks.
+type Pipeline struct {
+	Workers    int
+	Main       bool // it reads the statement's input
+	Source     Node
+	Transforms []Node
+	Sinks      []Node
+}
+
+// Node is one operator of a pipeline.
+type Node interface {
+	// Describe returns what EXPLAIN shows.
+	Describe() (name, detail string)
+}
+
+// Nodes returns the operators in the order that rows reach them.
+func (p *Pipeline) Nodes() []Node {
+	return append(append([]Node{p.Source}, p.Transforms...), p.Sinks...)
+}
+
+// Database is what binding needs to know of stored tables.
+type Database interface {
+	Catalog() catalog.Catalog
+	Extent(*catalog.Table) (catalog.Extent, error)
+	Files(*catalog.Table) ([]catalog.File, error)
+}
+
+// Inputs is what binding needs to know of the files that a load names.
+type Inputs interface {
+	Find(pattern string) ([]input.File, error)
+	Peek(input.File) (io.ReadCloser, error)
+}
+
+// Env is all that a plan depends on besides its statement.
+type Env struct {
+	Database
+	Inputs
+	Settings
+	Parameters []types.Value
+	Now        time.Time
+}
+
+type binder struct {
+	Env
+	src  parser.Source
+	plan *Plan
+}
+
+// Bind plans a statement that is not SET and does not begin or end a transaction.
+func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
+	b := &binder{env, s.Source, &Plan{}}
+	switch {
+	case s.Create != nil:
+		err = b.create(s.Create)
+	case s.Drop != nil:
+		err = b.drop(s.Drop)
+	case s.Load != nil:
+		err = b.load(s.Load)
+	case s.Select != nil:
+		err = b.query(s.Select)
+	case s.Show != nil:
+		err = b.show(s.Show)
+	case s.Describe != nil:
+		err = b.describe(*s.Describe)
+	default:
+		err = b.refuse(0, "this statement has no plan", "EXPLAIN takes a statement that reads or changes tables")
+	}
+	return b.plan, err
+}
+
+func (b *binder) add(workers int, source Node, transforms []Node, sinks ...Node) *Pipeline {
+	b.plan.Pipelines = append(b.plan.Pipelines, Pipeline{Workers: workers, Source: source, Transforms: transforms, Sinks: sinks})
+	return &b.plan.Pipelines[len(b.plan.Pipelines)-1]
+}
+
+// workers returns how many workers a source of so many slices gets.
+func (b *binder) workers(slices int64) int { return int(max(1, min(int64(b.Threads), slices))) }
+
+func (b *binder) table(name parser.Name) (*catalog.Table, error) {
+	t, err := b.Catalog().ByName(name.Text)
+	return t, b.src.Locate(name.Offset, err)
+}
+
+// refuse returns a bind error that points into the statement.
+func (b *binder) refuse(offset int, message, hint string) error {
+	return b.src.Locate(offset, &errs.Error{Code: errs.Bind, Message: message, Hint: hint})
+}
+
+// columnIndex finds columns by name.
+type columnIndex struct {
+	table     *catalog.Table
+	positions map[string]int
+}
+
+func indexColumns(t *catalog.Table) columnIndex {
+	x := columnIndex{t, make(map[string]int, len(t.Columns))}
+	for i, c := range t.Columns {
+		x.positions[catalog.Fold(c.Name)] = i
+	}
+	return x
+}
+
+func (b *binder) column(x columnIndex, name parser.Name) (int, error) {
+	if i, ok := x.positions[catalog.Fold(name.Text)]; ok {
+		return i, nil
+	}
+	e := errs.Unknown("column", name.Text, catalog.Names(x.table.Columns))
+	if e.Table, e.Column = x.table.Name, name.Text; name.Quoted {
+		if _, near := errs.Nearest(name.Text, catalog.Names(x.table.Columns)); !near {
+			e.Hint = "double quotes make a name; a text takes single quotes"
+		}
+	}
+	return 0, b.src.Locate(name.Offset, e)
+}

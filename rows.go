@@ -1,0 +1,103 @@
+package penstock
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/penstockdb/penstock/explain"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// Rows is the result of a statement, as a stream of Arrow record batches. A load gives its receipt
+// as one row, EXPLAIN gives its plan as one text, and a statement with nothing to report has no
+// columns. Its methods must not be called concurrently.
+type Rows struct {
+	schema  *arrow.Schema
+	batches chan *vec.Batch
+	cancel  context.CancelFunc
+	record  arrow.RecordBatch
+	receipt Receipt
+	report  *explain.Report
+
+	failure error // written before batches is closed
+	err     error
+}
+
+// finished returns the rows of a statement that has run. batch may be nil.
+func finished(fields []vec.Field, batch *vec.Batch, receipt Receipt) *Rows {
+	r := &Rows{schema: vec.Schema(fields), batches: make(chan *vec.Batch, 1), cancel: func() {}, receipt: receipt}
+	if batch != nil {
+		r.batches <- batch
+	}
+	close(r.batches)
+	return r
+}
+
+// streaming returns rows that produce makes on another goroutine, as fast as they are read.
+func streaming(ctx context.Context, fields []vec.Field, produce func(context.Context, func(*vec.Batch) error) error) *Rows {
+	r := &Rows{schema: vec.Schema(fields), batches: make(chan *vec.Batch, 1)}
+	ctx, r.cancel = context.WithCancel(ctx)
+	go func() {
+		defer close(r.batches)
+		r.failure = errs.Public(produce(ctx, func(b *vec.Batch) error {
+			select {
+			case r.batches <- b:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}))
+	}()
+	return r
+}
+
+// Schema returns the columns.
+func (r *Rows) Schema() *arrow.Schema { return r.schema }
+
+// Next moves to the next batch. When it returns false, Err says whether the rows are complete.
+func (r *Rows) Next() bool {
+	r.releaseRecord()
+	if r.batches == nil {
+		return false
+	}
+	b, ok := <-r.batches
+	if ok {
+		r.record = b.Record(r.schema)
+	} else {
+		r.err = r.failure
+		r.Close()
+	}
+	return ok
+}
+
+// RecordBatch returns the current batch. Retain it to keep it past the next call of Next.
+func (r *Rows) RecordBatch() arrow.RecordBatch { return r.record }
+
+// Err returns the failure that ended the rows early, if one did.
+func (r *Rows) Err() error { return r.err }
+
+// Receipt returns what the statement wrote.
+func (r *Rows) Receipt() Receipt { return r.receipt }
+
+// Plan returns the plan that EXPLAIN asked for, or nil for another statement.
+func (r *Rows) Plan() *explain.Report { return r.report }
+
+// Close stops the statement if it still runs. It may be called more than once.
+func (r *Rows) Close() {
+	if r.releaseRecord(); r.batches != nil {
+		r.cancel()
+		for range r.batches {
+			continue
+		}
+		r.batches = nil
+	}
+}
+
+func (r *Rows) releaseRecord() {
+	if r.record != nil {
+		r.record.Release()
+		r.record = nil
+	}
+}

@@ -1,0 +1,193 @@
+package penstock
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/parser"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// Session is a sequence of statements that share their settings and, between BEGIN and COMMIT, a
+// transaction. It is safe for concurrent use; its statements start one at a time.
+type Session struct {
+	db     *DB
+	shared bool // SET also changes the settings of later sessions
+	once   bool // the session ends with its transaction
+
+	mu       sync.Mutex
+	settings plan.Settings
+	open     *transaction
+}
+
+// Session starts a session, which the caller closes.
+func (db *DB) Session() *Session {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return &Session{db: db, settings: db.settings}
+}
+
+// InTransaction reports whether a transaction is open.
+func (s *Session) InTransaction() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.open != nil
+}
+
+// Close rolls back the open transaction, if there is one.
+func (s *Session) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open != nil {
+		s.open.release()
+		s.open = nil
+	}
+}
+
+// Exec runs one or more statements, up to the first that fails, and returns the receipt of the last
+// that wrote, with the warnings of all. Parameters need a single statement.
+func (s *Session) Exec(ctx context.Context, statements string, args ...any) (last Receipt, _ error) {
+	each := func(rows *Rows) error {
+		for rows.Next() {
+			continue
+		}
+		r := rows.Receipt()
+		warnings := slices.Concat(last.Warnings, r.Warnings)
+		if r.Table != "" {
+			last = r
+		} else if r.Version != 0 {
+			last.Version = r.Version
+		}
+		last.Warnings = warnings
+		return rows.Err()
+	}
+	if len(args) == 0 {
+		err := s.Run(ctx, strings.NewReader(statements), "", each)
+		return last, err
+	}
+	rows, err := s.Query(ctx, statements, args...)
+	if err == nil {
+		err = each(rows)
+	}
+	return last, err
+}
+
+// Query runs one statement and streams its result. The caller closes the rows.
+//
+// A parameter, ? or $1, is nil, a bool, an integer, a float, a string or a time.Time, or a pointer
+// to one. A string also stands for any value that it spells, such as a DECIMAL.
+func (s *Session) Query(ctx context.Context, statement string, args ...any) (*Rows, error) {
+	script := parser.NewScript(strings.NewReader(statement), "")
+	src, err := script.Next()
+	if errors.Is(err, io.EOF) {
+		return nil, errs.New(errs.Syntax, "there is no statement")
+	}
+	if err != nil {
+		return nil, errs.From(err)
+	}
+	if _, err := script.Next(); !errors.Is(err, io.EOF) {
+		return nil, errs.Hinted(errs.New(errs.Syntax, "there is more than one statement"), "run them one at a time, or with Exec and no parameters")
+	}
+	return s.start(ctx, src, args)
+}
+
+// Run runs a script, reading each statement only when the one before has ended, and shows each
+// result to a function. It stops at the first error, its function's included. Errors call the
+// script by name, which may be empty.
+func (s *Session) Run(ctx context.Context, script io.Reader, name string, each func(*Rows) error) error {
+	for statements := parser.NewScript(script, name); ; {
+		src, err := statements.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return errs.From(err)
+		}
+		rows, err := s.start(ctx, src, nil)
+		if err != nil {
+			return err
+		}
+		err = each(rows)
+		if rows.Close(); err != nil || rows.Err() != nil {
+			return cmp.Or(err, rows.Err())
+		}
+	}
+}
+
+func (s *Session) start(ctx context.Context, src parser.Source, args []any) (*Rows, error) {
+	tree, err := parser.Parse(src)
+	if err != nil {
+		return nil, errs.From(err)
+	}
+	st := &statement{db: s.db, tree: tree}
+	if st.parameters, err = parameters(tree, args); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.once && s.open == nil {
+		return nil, errEnded()
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, errs.From(err)
+	}
+	st.settings = s.settings
+	st.settings.MemoryLimit = s.db.pool.Limit()
+	var rows *Rows
+	if tree.Explain == nil && (tree.Begin || tree.Commit || tree.Rollback || tree.Set != nil) {
+		rows, err = s.control(ctx, st)
+	} else {
+		rows, err = st.run(ctx, s.open)
+	}
+	return rows, errs.Public(err)
+}
+
+// control runs the statements that change the session itself.
+func (s *Session) control(ctx context.Context, st *statement) (*Rows, error) {
+	ctx, leave, err := s.db.enter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	var receipt Receipt
+	switch tree, t := st.tree, s.open; {
+	case tree.Set != nil:
+		err = s.set(st)
+	case tree.Begin && t != nil:
+		err = errs.Hinted(errs.New(errs.Bind, "a transaction is open already"), "COMMIT or ROLLBACK it first")
+	case tree.Begin:
+		s.open, err = s.db.begin()
+	case t == nil:
+		err = errs.Hinted(errs.New(errs.Bind, "no transaction is open"), "outside BEGIN, each statement commits by itself")
+	default:
+		if s.open = nil; tree.Commit {
+			receipt.Version, err = t.commit(ctx, st, nil)
+		}
+		receipt.Warnings = t.release()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return finished(nil, nil, receipt), nil
+}
+
+func (s *Session) set(st *statement) error {
+	settings, err := plan.BindSet(st.tree, st.env(nil))
+	if err != nil {
+		return err
+	}
+	s.settings = settings
+	s.db.pool.SetLimit(settings.MemoryLimit)
+	if s.shared {
+		s.db.mu.Lock()
+		defer s.db.mu.Unlock()
+		s.db.settings, _ = plan.BindSet(st.tree, plan.Env{Settings: s.db.settings, Parameters: st.parameters}) // as it just did
+	}
+	return nil
+}
