@@ -23,6 +23,7 @@ func newSort(r *run, node *plan.Sort) *sort {
 
 type sortPart struct {
 	idle
+	sorter  *sorter.Sorter
 	builder *sorter.Builder
 	rows    int
 	run     *sorter.Run
@@ -31,7 +32,7 @@ type sortPart struct {
 func (s *sort) Part(t *exec.Task) exec.Part {
 	builder := exec.Local(t, s.sorter.Builder)
 	builder.Reset()
-	return &sortPart{builder: builder}
+	return &sortPart{sorter: &s.sorter, builder: builder}
 }
 
 func (p *sortPart) Push(t *exec.Task, b *vec.Batch) error {
@@ -46,7 +47,7 @@ func (p *sortPart) Seal(t *exec.Task) (err error) {
 }
 
 func (p *sortPart) Merge(t *exec.Task) error {
-	p.builder.Sorter.Add(p.run)
+	p.sorter.Add(p.run)
 	t.Produced(int64(p.run.Rows))
 	return nil
 }

@@ -42,7 +42,7 @@ type mark struct {
 
 // Builder makes runs, one after another. It belongs to one worker.
 type Builder struct {
-	*Sorter
+	sorter   *Sorter
 	data     []byte
 	items    []item
 	worst    []byte // once Keep rows are known, the key that a row must beat
@@ -64,7 +64,7 @@ func itemOf(row []byte, offset int) item {
 
 // Builder returns an empty builder.
 func (s *Sorter) Builder() *Builder {
-	return &Builder{Sorter: s, ordinals: make([][]int64, len(s.Keys)), scratch: make([][]int64, len(s.Keys))}
+	return &Builder{sorter: s, ordinals: make([][]int64, len(s.Keys)), scratch: make([][]int64, len(s.Keys))}
 }
 
 // Reset forgets the rows added.
@@ -75,7 +75,7 @@ func (b *Builder) Size() int64 { return int64(cap(b.data) + len(b.data) + 24*cap
 
 // Add adds a batch of a slice. Rows counts those of the slice that were added before.
 func (b *Builder) Add(batch *vec.Batch, slice, rows int) {
-	for i, k := range b.Keys {
+	for i, k := range b.sorter.Keys {
 		if v := batch.Columns[k.Column]; v.Type.Kind != types.Text && v.Type.Kind != types.Decimal && v.Type.Kind != types.Null {
 			b.ordinals[i] = v.Ordinals(&b.scratch[i])
 		}
@@ -83,7 +83,7 @@ func (b *Builder) Add(batch *vec.Batch, slice, rows int) {
 	for row := range batch.Rows {
 		start := len(b.data)
 		data := le.AppendUint64(b.data, 0)
-		for i, k := range b.Keys {
+		for i, k := range b.sorter.Keys {
 			data = k.append(data, batch.Columns[k.Column], b.ordinals[i], row)
 		}
 		data = be.AppendUint32(be.AppendUint32(data, uint32(slice)), uint32(rows+row))
@@ -92,13 +92,13 @@ func (b *Builder) Add(batch *vec.Batch, slice, rows int) {
 			continue
 		}
 		le.PutUint32(data[start+4:], uint32(len(data)-start-rowHeader))
-		for _, v := range batch.Columns[:len(b.Columns)] {
+		for _, v := range batch.Columns[:len(b.sorter.Columns)] {
 			data = appendValue(data, v, row)
 		}
 		le.PutUint32(data[start:], uint32(len(data)-start))
 		b.data, b.items = data, append(b.items, itemOf(data[start:], start))
 	}
-	if b.Keep > 0 && int64(len(b.items)/2) > b.Keep {
+	if b.sorter.Keep > 0 && int64(len(b.items)/2) > b.sorter.Keep {
 		b.sort()
 		b.worst = bytes.Clone(keyOf(b.data[b.items[len(b.items)-1].offset:]))
 	}
@@ -114,8 +114,8 @@ func (b *Builder) sort() {
 		}
 		return bytes.Compare(keyOf(b.data[x.offset:]), keyOf(b.data[y.offset:]))
 	})
-	if b.Keep > 0 && int64(len(b.items)) > b.Keep {
-		b.items = b.items[:b.Keep]
+	if b.sorter.Keep > 0 && int64(len(b.items)) > b.sorter.Keep {
+		b.items = b.items[:b.sorter.Keep]
 	}
 }
 
@@ -130,7 +130,7 @@ func (b *Builder) Seal(account *mem.Account) (_ *Run, err error) {
 	out, markBytes := mem.Buffer(r.size)[:0], 0
 	for _, it := range b.items {
 		row := rowAt(b.data[it.offset:])
-		if n := len(r.marks); n == 0 || r.marks[n-1].size >= min(stretch, b.RangeBytes) {
+		if n := len(r.marks); n == 0 || r.marks[n-1].size >= min(stretch, b.sorter.RangeBytes) {
 			r.marks = append(r.marks, mark{key: bytes.Clone(keyOf(row)), offset: len(out)})
 			markBytes += len(keyOf(row)) + 80 // with the mark, and its copy when the runs are cut
 		}
@@ -140,7 +140,7 @@ func (b *Builder) Seal(account *mem.Account) (_ *Run, err error) {
 	if err := account.Reserve(int64(markBytes)); err != nil {
 		return nil, err
 	}
-	r.block, err = b.store.Keep(account, out)
+	r.block, err = b.sorter.store.Keep(account, out)
 	return r, err
 }
 
