@@ -1,0 +1,31 @@
+# The race detector needs a C compiler. Without one the tests run all the same.
+RACE ?= $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $(firstword $(shell go env CC)) >/dev/null && echo -race)
+
+# Tools come from PATH, or else from conda-forge into .cache.
+LINT = $(or $(shell command -v golangci-lint),$(shell .ci/install golangci-lint)/golangci-lint)
+
+.PHONY: build example test lint generate bench
+
+build:
+	CGO_ENABLED=0 go build -o bin/penstock ./cmd/penstock
+
+example: build
+	cd examples/metro && ../../bin/penstock -f schema.sql -f load.sql
+	@echo; echo 'A bad file is refused whole, with its place and its cause:'
+	cd examples/metro && ! ../../bin/penstock -f schema.sql -f refused.sql
+
+test:
+	$(if $(RACE),,@echo 'Testing without the race detector, which needs cgo and a C compiler.')
+	go test $(RACE) ./...
+
+lint:
+	$(LINT) run ./...
+	$(LINT) run --build-tags purego ./internal/csv/...
+	cd internal/csv/asm && $(LINT) run ./...
+
+generate:
+	go generate ./...
+
+# For example: make bench BENCH='-scale 0.1 -rounds 3 load'
+bench: build
+	go run ./bench $(BENCH)

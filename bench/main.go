@@ -1,0 +1,116 @@
+// Command bench times Penstock beside DuckDB, and beside itself at other sizes, as whole processes.
+// Run it with make bench; docs/performance.md has the method.
+//
+// A workload is one file with one function, listed in workloads.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// workload is a comparison. Its prepare builds the inputs, untimed, and returns the sides to time.
+// The last side is the one that the others are compared with.
+type workload struct {
+	name, title string
+	prepare     func(*bench) ([]side, error)
+}
+
+var workloads = []workload{
+	{"load", "CSV to Parquet, 31 tables", load},
+	{"compact", "64 small files into one", compact},
+	{"query", "a scan, after and before compacting 1,000 files", query},
+	{"memory", "compacting a partition, at ten times and at one time its size", memory},
+	{"append", "100 rows into a keyed table of 10,000 files, and of 100", smallAppend},
+}
+
+// bench is what the workloads share. Its paths are absolute.
+type bench struct {
+	penstock, duckdb string // the programs
+	data             string // the generated CSV files and load scripts
+	scratch          string // emptied after each workload
+	rounds           int
+}
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("bench: ")
+	scale := flag.Float64("scale", 1, "size of the data; 1 is 20.4 million rows")
+	rounds := flag.Int("rounds", 5, "timed rounds, after one warm-up")
+	dir := flag.String("dir", filepath.Join(".cache", "bench"), "folder for the data and the databases")
+	penstock := flag.String("penstock", filepath.Join("bin", "penstock"), "the program to time")
+	flag.Usage = usage
+	flag.Parse()
+	chosen, err := choose(flag.Args())
+	if err == nil && (*rounds < 1 || *scale < 0.001) {
+		err = errors.New("-rounds must be at least 1, and -scale at least 0.001")
+	}
+	if err != nil {
+		log.Print(err)
+		usage()
+		os.Exit(2)
+	}
+	b := &bench{rounds: *rounds}
+	if err = b.setUp(*penstock, *dir, *scale); err == nil {
+		err = cmp.Or(b.runAll(chosen, *scale), os.RemoveAll(b.scratch))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func usage() {
+	fmt.Fprintln(os.Stderr, "usage, from the repository's root: go run ./bench [flags] [workload...]")
+	flag.PrintDefaults()
+	fmt.Fprintln(os.Stderr, "workloads, by default all:")
+	for _, w := range workloads {
+		fmt.Fprintf(os.Stderr, "  %-8s %s\n", w.name, w.title)
+	}
+}
+
+func choose(names []string) (chosen []workload, _ error) {
+	if len(names) == 0 {
+		return workloads, nil
+	}
+	for _, name := range names {
+		i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no workload %q", name)
+		}
+		chosen = append(chosen, workloads[i])
+	}
+	return chosen, nil
+}
+
+func (b *bench) runAll(chosen []workload, scale float64) error {
+	if err := b.printSetting(scale); err != nil {
+		return err
+	}
+	for _, w := range chosen {
+		if err := b.run(w); err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+	}
+	return nil
+}
+
+func (b *bench) run(w workload) error {
+	if err := restore(b.scratch, ""); err != nil {
+		return err
+	}
+	sides, err := w.prepare(b)
+	if err != nil {
+		return err
+	}
+	results, err := b.measure(sides)
+	if err != nil {
+		return err
+	}
+	return printResults(w, results)
+}

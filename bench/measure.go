@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// side is one process to time. It runs in a folder of its own, which holds its database or its output.
+type side struct {
+	name    string
+	seed    string // the folder is a copy of this one before each round; empty without it
+	reads   bool   // the process changes nothing, so the folder is copied once
+	command []string
+	// check runs after the last round, on the folder and on what the process printed. The last side
+	// is checked first, so the others may be held to what it found.
+	check func(dir, printed string) error
+}
+
+// result is what a side measured: a value for each timed round, and what the last left on disk.
+type result struct {
+	name      string
+	wall, cpu []time.Duration
+	peak      []int64
+	bytes     int64
+	files     int // of Parquet
+}
+
+func (b *bench) folder(side int) string { return filepath.Join(b.scratch, "side-"+strconv.Itoa(side)) }
+
+// measure runs the sides in turn, round after round, so that a drift of the machine reaches all alike.
+func (b *bench) measure(sides []side) ([]result, error) {
+	results, printed := make([]result, len(sides)), make([]string, len(sides))
+	for round := range 1 + b.rounds {
+		for turn := range sides {
+			i := (round + turn) % len(sides) // no side is always first
+			s, r := sides[i], &results[i]
+			if round == 0 || !s.reads {
+				if err := restore(b.folder(i), s.seed); err != nil {
+					return nil, err
+				}
+			}
+			flushDisks() // so that no process pays for the writes before it
+			process := exec.Command(s.command[0], s.command[1:]...)
+			process.Dir = b.folder(i)
+			start := time.Now()
+			out, err := output(process)
+			wall := time.Since(start)
+			if err != nil {
+				return nil, err
+			}
+			if printed[i] = out; round > 0 {
+				state := process.ProcessState
+				r.wall, r.cpu, r.peak = append(r.wall, wall), append(r.cpu, state.UserTime()+state.SystemTime()), append(r.peak, peakMemory(state))
+			}
+		}
+	}
+	for i, s := range slices.Backward(sides) {
+		results[i].name = s.name
+		if err := results[i].weigh(b.folder(i)); err != nil {
+			return nil, err
+		}
+		if err := s.check(b.folder(i), printed[i]); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return results, nil
+}
+
+func (r *result) weigh(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if r.bytes += info.Size(); filepath.Ext(path) == ".parquet" {
+			r.files++
+		}
+		return nil
+	})
+}
+
+// output runs a process and returns what it printed.
+func output(process *exec.Cmd) (string, error) {
+	var stderr bytes.Buffer
+	process.Stderr = &stderr
+	out, err := process.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(process.Path), err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return strings.TrimSpace(string(out)), nil
+}
