@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"runtime/debug"
 	"time"
@@ -45,8 +46,7 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 	workers := []*worker{first}
 	slices, err := first.countSlices()
 	if err != nil {
-		first.close()
-		return Metrics{}, err
+		return Metrics{}, cmp.Or(err, first.close())
 	}
 	for id := 1; id < min(e.affordable(p), slices); id++ {
 		workers = append(workers, newWorker(ctx, e, &p, id, accounts))
@@ -54,12 +54,12 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 	order := newOrder(slices, len(workers), p.Timeline)
 	var group errgroup.Group
 	for _, w := range workers[1:] {
-		group.Go(func() error { w.work(order); return nil })
+		group.Go(func() error { w.work(order); return w.close() })
 	}
 	first.work(order)
-	_ = group.Wait() // failures travel through order, which ranks them
-	if err = order.close(); err == nil {
-		err = first.finish()
+	closing := cmp.Or(first.close(), group.Wait()) // the failures of slices travel through order, which ranks them
+	if err = cmp.Or(order.close(), closing); err == nil {
+		err = cmp.Or(first.finish(), first.close())
 	}
 
 	m := Metrics{Workers: len(workers), Slices: order.merged, Timeline: order.timeline, Start: start, End: e.Elapsed()}
@@ -101,4 +101,11 @@ func recoverInto(err *error) {
 	if r := recover(); r != nil {
 		*err = errs.Hinted(errs.New(errs.Internal, "internal error: %v", r), "this is a bug in Penstock; please report it with this trace:\n%s", debug.Stack())
 	}
+}
+
+// guarded runs a call of an operator that can fail only by a panic.
+func guarded(call func()) (err error) {
+	defer recoverInto(&err)
+	call()
+	return nil
 }

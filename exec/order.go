@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -14,10 +15,11 @@ type outcome struct {
 	err     error
 }
 
-func (o *outcome) close() {
+func (o *outcome) close() (err error) {
 	for _, p := range o.parts {
-		p.Close()
+		err = cmp.Or(err, guarded(p.Close))
 	}
+	return err
 }
 
 // order hands out slices and settles their outcomes in slice order.
@@ -99,7 +101,9 @@ func (o *order) settle(ready *outcome, merge func(*outcome) error) {
 			err = mergeErr
 		}
 	}
-	ready.close()
+	if closeErr := ready.close(); closeErr != nil && (succeeded(err) || errors.Is(err, ErrNoSlice)) {
+		err = closeErr
+	}
 	o.mu.Lock()
 
 	if succeeded(err) {
@@ -122,7 +126,7 @@ func succeeded(err error) bool { return err == nil || errors.Is(err, ErrLastSlic
 // close frees the slices that never merged, once all workers have ended.
 func (o *order) close() error {
 	for _, unmerged := range o.waiting {
-		unmerged.close()
+		o.err = cmp.Or(o.err, unmerged.close())
 	}
 	return o.err
 }

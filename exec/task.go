@@ -83,10 +83,11 @@ func (t *Task) charge(from, to time.Duration) {
 	t.metrics.End = to
 }
 
-func (t *Task) close() {
+func (t *Task) close() (err error) {
 	if c, ok := t.local.(interface{ Close() }); ok {
-		c.Close()
+		err = guarded(c.Close)
 	}
 	t.Mem.Release(t.scratch)
 	t.local, t.scratch = nil, 0
+	return err
 }

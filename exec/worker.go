@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -51,7 +52,6 @@ func (w *worker) countSlices() (n int, err error) {
 }
 
 func (w *worker) work(o *order) {
-	defer w.close()
 	downstream := w.chain(0)
 	push := func(b *vec.Batch) error {
 		if !o.wanted(w.Slice) {
@@ -120,14 +120,22 @@ func (w *worker) eachSink(call func(i int, t *Task) error) (last error) {
 	return last
 }
 
-func (w *worker) run(push Push) (err error) {
-	defer recoverInto(&err)
-	defer w.switchTo(nil)
+func (w *worker) makeParts() {
 	for i, sink := range w.pipeline.Sinks {
 		w.switchTo(w.sinks[i])
 		w.parts = append(w.parts, sink.Part(w.sinks[i]))
 	}
-	w.switchTo(w.tasks[0])
+}
+
+func (w *worker) run(push Push) (err error) {
+	defer recoverInto(&err)
+	defer w.switchTo(nil)
+	partErr := guarded(w.makeParts)
+	if w.switchTo(w.tasks[0]); partErr != nil {
+		// Later slices may wait for this one's turn at the source, so it is read all the same.
+		_ = w.pipeline.Source.Read(w.tasks[0], func(*vec.Batch) error { return partErr })
+		return partErr
+	}
 	if err = w.pipeline.Source.Read(w.tasks[0], push); !succeeded(err) {
 		return err
 	}
@@ -153,8 +161,9 @@ func (w *worker) finish() (err error) {
 	return w.eachSink(func(i int, t *Task) error { return w.pipeline.Sinks[i].Finish(t) })
 }
 
-func (w *worker) close() {
+func (w *worker) close() (err error) {
 	for _, t := range w.tasks {
-		t.close()
+		err = cmp.Or(err, t.close())
 	}
+	return err
 }
