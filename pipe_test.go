@@ -1,0 +1,83 @@
+//go:build unix
+
+package penstock
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+)
+
+// feed makes a named pipe that write fills. The channel closes once write has returned.
+func feed(t *testing.T, write func(io.Writer)) (path string, done <-chan struct{}) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "pipe")
+	must(t, syscall.Mkfifo(path, 0o600))
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		pipe, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		defer pipe.Close()
+		write(pipe)
+	}()
+	return path, ended
+}
+
+// A pipe shows how much of the input a load took.
+func TestRefusalStopsTheClaims(t *testing.T) {
+	const offered, most = 64 << 20, 4 << 20 // most allows for the window, the header's read and the pipe's buffer
+	for _, threads := range widths {
+		db, dir := newDB(t, Options{Threads: threads})
+		mustExec(t, db, createPerson+"SET slice_bytes = '4KiB'; SET target_file_bytes = 1")
+		taken := 0
+		path, done := feed(t, func(w io.Writer) {
+			for text := people(1, 2000) + "oops,Ada\n"; taken < offered; text = people(taken, 100) {
+				n, err := io.WriteString(w, text)
+				if taken += n; err != nil {
+					return
+				}
+			}
+		})
+		e := wantFailure(t, db, CodeValue, "LOAD CSV ? INTO person MODE APPEND", path)
+		if <-done; e.Line != 2001 || taken > most {
+			t.Errorf("width %d: refused line %d after taking %d bytes, want line 2001 and at most %d", threads, e.Line, taken, most)
+		}
+		wantEqual(t, "files", filesUnder(t, dir, ".parquet"), nil)
+	}
+}
+
+func TestLoadThatWaitsForInputCanBeStopped(t *testing.T) {
+	for _, by := range []string{"context", "Close"} {
+		t.Run(by, func(t *testing.T) {
+			db, dir := newDB(t, Options{Threads: 3})
+			mustExec(t, db, createPerson+"SET slice_bytes = '64KiB'; SET target_file_bytes = 1")
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			failed := make(chan struct{})
+			path, done := feed(t, func(w io.Writer) {
+				// Far more than a pipe holds, so the load is under way when the write returns.
+				if _, err := io.WriteString(w, people(1, 100_000)); err != nil {
+					t.Error(err)
+				}
+				if by == "context" {
+					cancel()
+				} else if err := db.Close(); err != nil {
+					t.Error(err)
+				}
+				<-failed
+			})
+			_, err := db.Exec(ctx, "LOAD CSV ? INTO person MODE APPEND", path)
+			close(failed)
+			<-done
+			_ = wantCode(t, err, CodeCanceled)
+			wantEqual(t, "files", filesUnder(t, dir, ".parquet"), nil)
+		})
+	}
+}
