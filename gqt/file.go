@@ -29,7 +29,8 @@ type block struct {
 func parse(text string) (blocks []*block) {
 	var b *block
 	for i, line := range strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n") {
-		if line == "" {
+		// Inside a block a line of spaces may be data. Before the directive it can only be a gap.
+		if line == "" || strings.TrimSpace(line) == "" && (b == nil || b.words == nil) {
 			b = nil
 			continue
 		}
@@ -70,6 +71,11 @@ func format(blocks []*block) string {
 
 // content returns the bytes that a file block stands for.
 func (b *block) content() ([]byte, error) {
+	for _, option := range b.words[2:] {
+		if option != "escaped" && option != "truncated" {
+			return nil, fmt.Errorf("a file may be escaped or truncated, not %q", option)
+		}
+	}
 	var data []byte
 	for _, line := range b.body {
 		if !slices.Contains(b.words[2:], "escaped") {

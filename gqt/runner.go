@@ -65,6 +65,10 @@ func (r *runner) run(b *block) error {
 	switch directive := strings.Join(b.words, " "); {
 	case directive == "":
 		return nil
+	case directive == "reopen" && (b.body != nil || b.divided):
+		return errors.New("reopen has no body; an empty line ends a block")
+	case directive == "statement ok" && b.body == nil:
+		return errors.New("the block needs a statement; an empty line ends a block")
 	case directive == "reopen":
 		return r.reopen()
 	case b.words[0] == "file" && len(b.words) > 1:
