@@ -2,6 +2,7 @@ package types
 
 import (
 	"math"
+	"math/bits"
 	"regexp"
 	"sync"
 )
@@ -172,16 +173,24 @@ func (e Epoch) Parse(b []byte, t Type) (int64, *Misfit) {
 		return e.Ticks(n, t)
 	}
 	nanos, misfit := ParseDecimal(b, DecimalOf(MaxPrecision, 9-int(e)))
-	switch n := int64(nanos.LowBits()); {
+	size := nanos.Abs()
+	switch {
 	case misfit == HasFraction:
 		return 0, TooFine
-	case misfit == OutOfRange || nanos.HighBits() != n>>63:
+	case misfit == OutOfRange || size.HighBits() >= 1e9/2: // the seconds would not fit 63 bits
 		return 0, farTime
 	case misfit != nil:
 		return 0, notCount
-	default:
-		return Epoch(9).Ticks(n, t)
 	}
+	// Nanoseconds outgrow 64 bits in 2262, long before a TIMESTAMP ends.
+	seconds, rest := bits.Div64(uint64(size.HighBits()), size.LowBits(), 1e9)
+	switch {
+	case nanos.Sign() >= 0:
+		return ticks(int64(seconds), int64(rest), t)
+	case rest == 0:
+		return ticks(-int64(seconds), 0, t)
+	}
+	return ticks(-int64(seconds)-1, 1e9-int64(rest), t)
 }
 
 // Ticks converts a count to the unit of t without rounding.
