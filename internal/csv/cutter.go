@@ -93,7 +93,11 @@ func (c *Cutter) Cut(carry Carry, r Range, last bool) (records Text, next Carry,
 		records = text
 		records.end = cut
 	}
-	if c.OneColumn {
+	switch {
+	case !c.OneColumn:
+	case final && inQuote: // empty lines at the end are part of the open field, and count towards the limit
+		records.blanksBefore = carry.blanks
+	default:
 		if next.blanks = records.holdBlanks(carry.blanks); last {
 			records.blanksAfter = next.blanks
 		}

@@ -79,7 +79,7 @@ func (p *Preamble) readHeader(r io.Reader, d *Dialect, mostFields int) error {
 		}
 		text, carry, final = cutter.Cut(carry, cutter.Survey(text), last)
 		unread += n
-		s.Reset(&text, d, Shape{Fields: mostFields + 1, MinFields: 1}, step)
+		s.Reset(&text, d, Shape{Fields: mostFields + 1, MinFields: 1, dropExtra: true}, step)
 		for s.pos < s.end && s.Fault == nil && s.row == 0 {
 			s.record()
 		}

@@ -109,7 +109,7 @@ func (s *Splitter) endRecord(p, fields, lines int, filler bool) {
 	case several && fields == 1 && len(bytes.Trim(record, " \t")) == 0, fields > 1 && filler && !s.shape.KeepFiller:
 		s.before, s.fin = s.before[:s.out.Rows*s.out.Stride], s.fin[:s.out.Rows*s.out.Stride]
 		s.skipLine()
-	case !filler && (fields < s.shape.MinFields || fields > s.shape.Fields):
+	case !filler && (fields < s.shape.MinFields || fields > s.shape.Fields && !s.shape.dropExtra):
 		s.wrongCount(record, fields)
 	default:
 		s.endRow(fields, lines)

@@ -12,6 +12,8 @@ type Shape struct {
 	Fields     int  // the most; a shorter record gets empty ones
 	MinFields  int  // the fewest
 	KeepFiller bool // a record of delimiters alone is a row of NULLs, and not skipped
+
+	dropExtra bool // fields past the most are dropped, and not refused
 }
 
 // Records is a window of split records. Field f of row r lies strictly between Before[i] and
