@@ -14,6 +14,10 @@ import (
 func (b *binder) mapFields(in *CSVInput, source *CSVSource, o *loadOptions) error {
 	t, header := source.Table, in.Preamble.Header
 	if o.header && header == nil {
+		if skipped := int(in.Preamble.Skipped); skipped > 0 {
+			e := errs.New(errs.CSV, "the file ends after %s, so it has no header", errs.Count(skipped, "skipped line"))
+			return errs.Hinted(e, "check SKIP and COMMENT, and that the file was written in full")
+		}
 		return errs.Hinted(errs.New(errs.CSV, "the file is empty, so it has no header"), "check that it was written in full")
 	}
 	columns := o.columns

@@ -47,13 +47,23 @@ func (o *Opener) path(name string) string {
 	return filepath.Join(o.Dir, name)
 }
 
+// glob is path for a pattern. Whatever the directory's name holds stands for itself.
+func (o *Opener) glob(pattern string) string {
+	marks := []string{"*", "[*]", "?", "[?]", "[", "[[]"}
+	if filepath.Separator != '\\' {
+		marks = append(marks, `\`, `\\`)
+	}
+	literal := Opener{Dir: strings.NewReplacer(marks...).Replace(o.Dir)}
+	return literal.path(pattern)
+}
+
 // Find returns the file of that name or else, sorted by name, those that it matches as a glob.
 func (o *Opener) Find(pattern string) ([]File, error) {
 	file, err := o.stat(pattern)
 	if !errors.Is(err, fs.ErrNotExist) || !strings.ContainsAny(pattern, "*?[") {
 		return []File{file}, err
 	}
-	names, err := filepath.Glob(o.path(pattern))
+	names, err := filepath.Glob(o.glob(pattern))
 	if err != nil || len(names) == 0 {
 		e := errs.Hinted(errs.New(errs.IO, "no file matches this pattern"), "a relative path starts at the working directory")
 		e.File = pattern

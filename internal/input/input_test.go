@@ -1,0 +1,84 @@
+package input_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/input"
+)
+
+func write(t *testing.T, dir, name, text string) {
+	t.Helper()
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func find(t *testing.T, o *input.Opener, pattern string) []input.File {
+	t.Helper()
+	files, err := o.Find(pattern)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// Only the statement's text is a pattern: neither the working directory is, nor a name that exists.
+func TestFind(t *testing.T) {
+	o := &input.Opener{Dir: filepath.Join(t.TempDir(), "export [2024]")}
+	for _, name := range []string{"b.csv", "a1.csv", "a[1].csv", "c.txt"} {
+		write(t, o.Dir, name, "")
+	}
+	for pattern, want := range map[string][]string{
+		"*.csv": {"a1.csv", "a[1].csv", "b.csv"}, "[bc].*": {"b.csv", "c.txt"}, "a[1].csv": {"a[1].csv"},
+	} {
+		var got []string
+		for _, f := range find(t, o, pattern) {
+			got = append(got, f.Name)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", pattern, got, want)
+		}
+	}
+}
+
+func readAll(o *input.Opener, f input.File) error {
+	r, err := o.Open(f)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	_, err = io.ReadAll(r)
+	return err
+}
+
+func wantIO(t *testing.T, err error, name string) {
+	t.Helper()
+	if err == nil || errs.From(err).Code != errs.IO || errs.From(err).File != name {
+		t.Errorf("got %v, want an io error in %s", err, name)
+	}
+}
+
+func TestFileThatChangesIsRefused(t *testing.T) {
+	o := &input.Opener{Dir: t.TempDir()}
+	write(t, o.Dir, "a.csv", "1\n")
+	f := find(t, o, "a.csv")[0]
+	write(t, o.Dir, "a.csv", "1\n2\n")
+	wantIO(t, o.ReadAt(f, make([]byte, 2), 0), f.Name)
+	wantIO(t, readAll(o, f), f.Name)
+}
+
+func TestArchiveThatIsNoneIsRefused(t *testing.T) {
+	o := &input.Opener{Dir: t.TempDir()}
+	for name, text := range map[string]string{"empty.gz": "", "empty.zst": "", "plain.gz": "id,name\n1,plain\n", "plain.zst": "id,name\n1,plain\n"} {
+		write(t, o.Dir, name, text)
+		wantIO(t, readAll(o, find(t, o, name)[0]), name)
+	}
+}
