@@ -48,15 +48,23 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 	if err != nil {
 		return Metrics{}, cmp.Or(err, first.close())
 	}
-	for id := 1; id < min(e.affordable(p), slices); id++ {
+	order := newOrder(slices, p.Timeline)
+	width := e.affordable(min(p.Workers, slices), p.WorkerBytes, func() (took int64) {
+		first.work(order, 1)
+		for _, a := range accounts {
+			took += a.PeakWorking()
+		}
+		return took
+	})
+	for id := 1; id < width; id++ {
 		workers = append(workers, newWorker(ctx, e, &p, id, accounts))
 	}
-	order := newOrder(slices, len(workers), p.Timeline)
+	order.window = slicesAhead * len(workers)
 	var group errgroup.Group
 	for _, w := range workers[1:] {
-		group.Go(func() error { w.work(order); return w.close() })
+		group.Go(func() error { w.work(order, Unbounded); return w.close() })
 	}
-	first.work(order)
+	first.work(order, Unbounded)
 	closing := cmp.Or(first.close(), group.Wait()) // the failures of slices travel through order, which ranks them
 	if err = cmp.Or(order.close(), closing); err == nil {
 		err = cmp.Or(first.finish(), first.close())
@@ -69,12 +77,22 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 	return m, err
 }
 
-// affordable returns how many workers fit under the memory limit. One always runs.
-func (e *Executor) affordable(p Pipeline) int {
-	if p.WorkerBytes == 0 {
-		return p.Workers
+// affordable returns how many of the wanted workers fit under the memory limit. One always runs.
+//
+// What a slice needs depends on its rows: short fields that become wide keys take several times
+// the estimate. So unless there is room for that, the first slice runs alone and is measured.
+func (e *Executor) affordable(wanted int, estimate int64, runFirstSlice func() (took int64)) int {
+	const worstMisestimate, leastAssumed = 4, 4 << 20
+	if estimate == 0 {
+		return wanted
 	}
-	return int(min(int64(p.Workers), e.pool.Spare()/p.WorkerBytes))
+	spare := e.pool.Spare()
+	width := min(int64(wanted), spare/estimate)
+	if width > 1 && spare/width < worstMisestimate*max(estimate, leastAssumed) {
+		took := runFirstSlice()
+		width = min(width, spare/max(estimate, 2*took)) // later slices vary, and parts wait to merge
+	}
+	return int(width)
 }
 
 func operatorMetrics(workers []*worker, operator int, sink bool, account *mem.Account) OperatorMetrics {

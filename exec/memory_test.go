@@ -32,6 +32,25 @@ func TestWorkersFollowSlicesAndMemory(t *testing.T) {
 	}
 }
 
+func TestLowEstimateCostsWorkersAndNotTheStatement(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, workers int) {
+		p := &probe{slices: 20, hook: func(at step, _ int, task *exec.Task) error {
+			if at != atRead {
+				return nil
+			}
+			defer time.Sleep(time.Second) // so that every worker gets a slice
+			task.Mem.Hold(100)            // could spill, so it is no reason for fewer workers
+			return task.Scratch(200)
+		}}
+		pipeline := p.pipeline(workers)
+		pipeline.WorkerBytes = 10
+		if m, err := exec.New(mem.NewPool(2000)).Run(t.Context(), pipeline); err != nil || m.Workers != min(workers, 2) {
+			t.Errorf("got %d workers and error %v, want %d and none", m.Workers, err, min(workers, 2))
+		}
+		wantSlices(t, "Merge", p.inOrder(atMerge), upTo(20))
+	})
+}
+
 func TestScratchEndsWithTheWorkerAndReservationsWithTheStatement(t *testing.T) {
 	atEachWidth(t, func(t *testing.T, workers int) {
 		p := &probe{slices: 16, hook: func(at step, _ int, task *exec.Task) error {

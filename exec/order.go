@@ -45,8 +45,11 @@ type order struct {
 	timeline []SliceMetrics
 }
 
-func newOrder(slices, workers int, record bool) *order {
-	o := &order{window: 2 * workers, waiting: map[int]*outcome{}, record: record}
+// slicesAhead is each worker's share of the window.
+const slicesAhead = 2
+
+func newOrder(slices int, record bool) *order {
+	o := &order{window: slicesAhead, waiting: map[int]*outcome{}, record: record}
 	o.moved = sync.NewCond(&o.mu)
 	o.end.Store(int64(slices))
 	return o

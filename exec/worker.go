@@ -51,7 +51,8 @@ func (w *worker) countSlices() (n int, err error) {
 	return w.pipeline.Source.Slices(w.tasks[0])
 }
 
-func (w *worker) work(o *order) {
+// work runs slices until none is left, or it has run the most that it may.
+func (w *worker) work(o *order, most int) {
 	downstream := w.chain(0)
 	push := func(b *vec.Batch) error {
 		if !o.wanted(w.Slice) {
@@ -64,7 +65,7 @@ func (w *worker) work(o *order) {
 		w.Row += b.Rows
 		return err
 	}
-	for {
+	for range most {
 		slice, ok := o.claim(w.Ctx)
 		if !ok {
 			return

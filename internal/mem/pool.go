@@ -55,8 +55,9 @@ func (p *Pool) Spare() int64 {
 
 // Account is one owner's share of a pool. It is safe for concurrent use.
 type Account struct {
-	pool                *Pool
-	working, held, peak int64
+	pool              *Pool
+	working, held     int64
+	peak, peakWorking int64
 }
 
 // Account opens an empty account.
@@ -98,7 +99,7 @@ func (a *Account) change(working, held int64) bool {
 	}
 	p.working, p.held = p.working+working, p.held+held
 	a.working, a.held = a.working+working, a.held+held
-	a.peak = max(a.peak, a.working+a.held)
+	a.peak, a.peakWorking = max(a.peak, a.working+a.held), max(a.peakWorking, a.working)
 	return true
 }
 
@@ -107,6 +108,13 @@ func (a *Account) Peak() int64 {
 	a.pool.mu.Lock()
 	defer a.pool.mu.Unlock()
 	return a.peak
+}
+
+// PeakWorking returns the most working memory that the account has had at once.
+func (a *Account) PeakWorking() int64 {
+	a.pool.mu.Lock()
+	defer a.pool.mu.Unlock()
+	return a.peakWorking
 }
 
 // Close returns all that the account still has.
