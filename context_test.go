@@ -1,0 +1,83 @@
+package penstock
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/penstockdb/penstock/internal/vfs/faultfs"
+)
+
+func TestEndedContextRunsNothing(t *testing.T) {
+	db, _ := personDB(t)
+	canceled, cancel := context.WithCancel(t.Context())
+	cancel()
+	expired, release := context.WithDeadline(t.Context(), time.Unix(0, 0))
+	defer release()
+	for _, ctx := range []context.Context{canceled, expired} {
+		tx := mustBegin(t, db)
+		mustExec(t, tx, appendPeople, "b.csv")
+		_, execErr := db.Exec(ctx, appendPeople, "a.csv")
+		_, queryErr := db.Query(ctx, "SELECT 1")
+		_, beginErr := db.Begin(ctx)
+		_, commitErr := tx.Commit(ctx)
+		for _, err := range []error{execErr, queryErr, beginErr, commitErr} {
+			if e := wantCode(t, err, CodeCanceled); !errors.Is(e, ctx.Err()) {
+				t.Errorf("%v does not wrap %v", e, ctx.Err())
+			}
+		}
+	}
+	wantRows(t, db, "SELECT id FROM person")
+}
+
+func TestStoppedQueryNeverPassesForComplete(t *testing.T) {
+	for _, by := range []string{"context", "Close"} {
+		db, _, _ := manyFiles(t)
+		ctx, cancel := context.WithCancel(t.Context())
+		rows, err := db.Query(ctx, "SELECT * FROM person")
+		must(t, err)
+		if by == "Close" {
+			must(t, db.Close())
+		} else {
+			cancel()
+		}
+		_, err = drain(rows)
+		cancel()
+		_ = wantCode(t, err, CodeCanceled)
+	}
+}
+
+func TestLoadCanceledAtAnyCallIsAllOrNothing(t *testing.T) {
+	s := &sweep{inputs: sweptInputs.write(t), prepared: faultfs.New()}
+	mustExec(t, s.open(t, s.prepared), loadOld)
+	stopped := 0
+	for n, reached := int64(1), true; reached; n++ {
+		fsys := s.prepared.Crash(nil)
+		db := s.open(t, fsys)
+		before := fsys.Files()
+		ctx, cancel := context.WithCancel(t.Context())
+		var calls atomic.Int64
+		fsys.Before(func(faultfs.Call) error {
+			if calls.Add(1) == n {
+				cancel()
+			}
+			return nil
+		})
+		_, err := db.Exec(ctx, appendPeople, "new.csv")
+		reached = ctx.Err() != nil
+		cancel()
+		if err == nil {
+			wantRows(t, db, "SELECT count(*) FROM person", "7")
+			continue
+		}
+		stopped++
+		_ = wantCode(t, err, CodeCanceled)
+		wantRows(t, db, "SELECT count(*) FROM person", "2")
+		wantEqual(t, "files", fsys.Files(), before)
+	}
+	if stopped == 0 {
+		t.Error("no cancellation stopped the load")
+	}
+}
