@@ -4,6 +4,7 @@ package explain
 import (
 	"encoding/json"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/penstockdb/penstock/exec"
@@ -124,6 +125,9 @@ func (p *pipeline) measure(m exec.Metrics) {
 
 // JSON returns the report as one object on one line.
 func (r *Report) JSON() string {
-	encoded, _ := json.Marshal(r) // it holds only numbers and text
-	return string(encoded)
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(r) // it holds only numbers and text
+	return strings.TrimSuffix(out.String(), "\n")
 }

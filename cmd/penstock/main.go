@@ -22,7 +22,7 @@ const (
 )
 
 type commands struct {
-	Run     runCommand `cmd:"" default:"withargs" help:"Run statements. This is the default, so the word may be left out."`
+	Run     runCommand `cmd:"" default:"withargs" help:"Load CSV into checked Parquet tables, and query them. The word run may be left out."`
 	Gqt     gqtCommand `cmd:"" help:"Run golden-query files."`
 	Version struct{}   `cmd:"" help:"Print the version."`
 }
@@ -31,7 +31,7 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	var cli commands
-	flags := kong.Must(&cli, kong.Name("penstock"), kong.Description("Load CSV into checked Parquet tables."))
+	flags := kong.Must(&cli, kong.Name("penstock"), kong.Help(printHelp))
 	chosen, err := flags.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "penstock: %v\nRun penstock --help to see the flags.\n", err)
@@ -45,6 +45,28 @@ func run(args []string) int {
 		return exitOK
 	}
 	return cli.Run.run(context.Background())
+}
+
+// printHelp gives the program the help of its default command, whose flags kong would leave out.
+func printHelp(options kong.HelpOptions, asked *kong.Context) error {
+	if asked.Selected() != nil && asked.Selected() != asked.Model.DefaultCmd {
+		return kong.DefaultHelpPrinter(options, asked)
+	}
+	run, err := kong.Trace(asked.Kong, []string{asked.Model.DefaultCmd.Name})
+	if err != nil {
+		return err
+	}
+	if err := kong.DefaultHelpPrinter(options, run); err != nil {
+		return err
+	}
+	others := "\nOther commands:\n"
+	for _, command := range asked.Model.Children {
+		if command != asked.Model.DefaultCmd {
+			others += fmt.Sprintf("  %-10s %s\n", command.Name, command.Help)
+		}
+	}
+	_, err = fmt.Fprint(asked.Stdout, others)
+	return err
 }
 
 func version() string {

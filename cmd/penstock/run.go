@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -44,19 +45,30 @@ type script struct {
 // scriptFlag takes its value whole, though it has commas or starts with a comment's hyphens.
 type scriptFlag []string
 
+// bareFlag is the next flag, where an empty shell variable left no value. As a statement it would
+// be a comment, and succeed.
+var bareFlag = regexp.MustCompile(`^--?[a-z][a-z-]*(=\S*)?$`)
+
+// urlScheme starts the name of a database that is not a folder.
+var urlScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
+
 // Decode implements kong.MapperValue.
 func (f *scriptFlag) Decode(ctx *kong.DecodeContext) error {
 	token := ctx.Scan.Pop()
-	if token.IsEOL() {
+	value := fmt.Sprint(token.Value)
+	if token.IsEOL() || bareFlag.MatchString(value) {
 		return errors.New("it needs a value")
 	}
-	*f = append(*f, fmt.Sprint(token.Value))
+	*f = append(*f, value)
 	return nil
 }
 
 // AfterApply is kong's hook. It puts -c and -f back in the order that they were given, and checks
 // the settings, so that a wrong one is a wrong flag.
 func (c *runCommand) AfterApply(parsed *kong.Context) error {
+	if urlScheme.MatchString(c.DB) {
+		return fmt.Errorf("%s is a URL, and a database is a local folder", c.DB)
+	}
 	left := map[string]scriptFlag{"command": c.Command, "file": c.File}
 	for _, step := range parsed.Path {
 		if step.Flag != nil && len(left[step.Flag.Name]) > 0 {
@@ -96,7 +108,11 @@ func (c *runCommand) run(ctx context.Context) int {
 func (c *runCommand) runSession(ctx context.Context, session *penstock.Session, printer *render.Printer) (err error) {
 	defer session.Close()
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe still lets the database clean up
-	if c.scripts == nil && term.IsTerminal(int(os.Stdin.Fd())) {
+	prompt := c.scripts == nil && term.IsTerminal(int(os.Stdin.Fd()))
+	ctx, stop := signal.NotifyContext(ctx, endingSignals(prompt)...)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills
+	if prompt {
 		err = repl.Run(ctx, session, printer)
 	} else {
 		err = c.runScripts(ctx, session, printer)
@@ -107,10 +123,19 @@ func (c *runCommand) runSession(ctx context.Context, session *penstock.Session, 
 	return err
 }
 
+// endingSignals returns those that end the session, once it has cleaned up.
+func endingSignals(prompt bool) []os.Signal {
+	signals := []os.Signal{syscall.SIGTERM}
+	if !prompt { // there Ctrl-C ends only the statement
+		signals = append(signals, os.Interrupt)
+	}
+	if !signal.Ignored(syscall.SIGHUP) { // listening would undo nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signals
+}
+
 func (c *runCommand) runScripts(ctx context.Context, session *penstock.Session, printer *render.Printer) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal kills
 	if c.scripts == nil {
 		return session.Run(ctx, input.Interruptible(ctx, os.Stdin), "", printer.Result)
 	}
@@ -123,7 +148,7 @@ func (c *runCommand) runScripts(ctx context.Context, session *penstock.Session, 
 			}
 			text, name = file, s.value
 		}
-		if err := cmp.Or(session.Run(ctx, text, name, printer.Result), text.Close()); err != nil {
+		if err := cmp.Or(session.Run(ctx, input.Interruptible(ctx, text), name, printer.Result), text.Close()); err != nil {
 			return err
 		}
 	}

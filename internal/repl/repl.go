@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reeflective/readline"
+	"golang.org/x/term"
 
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/internal/render"
@@ -24,7 +25,7 @@ const help = `End a statement with a semicolon. Ctrl-C stops it, and Ctrl-D or .
   SELECT * FROM t WHERE id < 10 ORDER BY name LIMIT 5;
   SHOW TABLES;  DESCRIBE t;  EXPLAIN ANALYZE SELECT count(*) FROM t;`
 
-// Run reads statements from the terminal until the user leaves.
+// Run reads statements from the terminal until the user leaves or ctx ends.
 func Run(ctx context.Context, session *penstock.Session, printer *render.Printer) error {
 	shell, err := newShell(session)
 	if err != nil {
@@ -32,8 +33,8 @@ func Run(ctx context.Context, session *penstock.Session, printer *render.Printer
 	}
 	_, _ = fmt.Fprintln(printer.Err, "Penstock. Type .help for help.")
 	for {
-		line, err := shell.Readline()
-		switch command := strings.TrimSpace(line); {
+		line, err := readLine(ctx, shell)
+		switch command := strings.TrimRight(strings.TrimSpace(line), "; "); {
 		case errors.Is(err, readline.ErrInterrupt):
 		case errors.Is(err, io.EOF), command == ".quit", command == ".exit":
 			return nil
@@ -50,6 +51,35 @@ func Run(ctx context.Context, session *penstock.Session, printer *render.Printer
 			}
 			stop()
 		}
+	}
+}
+
+// readLine gives up when ctx ends. The library's read cannot be stopped, so it is left behind, and
+// the terminal is put back as the library would have left it.
+func readLine(ctx context.Context, shell *readline.Shell) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	stdin := int(os.Stdin.Fd())
+	state, err := term.GetState(stdin)
+	if err != nil {
+		return "", err
+	}
+	var line string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		line, err = shell.Readline()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return line, err
+	case <-ctx.Done():
+		const endBracketedPaste = "\x1b[?2004l"
+		_ = term.Restore(stdin, state) // the terminal may be gone
+		fmt.Println(endBracketedPaste)
+		return "", ctx.Err()
 	}
 }
 

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/penstockdb/penstock"
+)
+
+func TestWrongFlagsExitWithTwoAndRunNothing(t *testing.T) {
+	sh := newShell(t)
+	for args, says := range map[string]string{
+		"db --nope":              "--nope",
+		"db other":               "other",
+		"db --format xml":        "jsonl",
+		"db --threads 0":         "from 1 to 1024",
+		"db --threads many":      "many",
+		"db --memory-limit 1":    "256MiB",
+		"db --memory-limit lots": "lots",
+		"db -f":                  "needs a value",
+		"-c --format jsonl":      "needs a value",
+		"db -c --format=jsonl":   "needs a value",
+		"db -f -c":               "needs a value",
+		"s3://bucket/db":         "URL",
+	} {
+		got := sh.run(append([]string{"-c", createPerson}, strings.Fields(args)...)...)
+		if got.Exit != 2 || got.Out != "" || !strings.Contains(got.Err, says) {
+			t.Errorf("%s: got %+v, want exit 2 and %q", args, got, says)
+		}
+	}
+	entries, err := os.ReadDir(sh.dir)
+	sh.must(err)
+	sh.want("entries of the working directory", len(entries), 1)
+}
+
+func TestHelpShowsTheFlagsAndTheCommands(t *testing.T) {
+	sh := newShell(t)
+	for _, args := range [][]string{{"--help"}, {"db", "-h"}} {
+		got := sh.run(args...)
+		sh.want("exit", got.Exit, 0)
+		sh.wantIn(got.Out, "-c,", "-f,", "--format", "--threads", "--memory-limit", "gqt", "version")
+	}
+	sh.wantIn(sh.run("gqt", "--help").Out, "--update")
+}
+
+func TestVersion(t *testing.T) {
+	sh := newShell(t)
+	sh.want("outcome", sh.run("version"), outcome{Out: "penstock (devel)\n"})
+}
+
+func TestSettingFlagsReachTheSession(t *testing.T) {
+	sh := newShell(t)
+	sh.wantIn(sh.jsonl("SHOW SETTINGS", "--threads", "7", "--memory-limit", "96MiB"),
+		`{"name":"threads","value":7,`, `{"name":"memory_limit","value":100663296,`)
+}
+
+// No statement can be made to fail in each of these ways from outside.
+func TestExitCodes(t *testing.T) {
+	for code, want := range map[penstock.Code]int{penstock.CodeConflict: 1, penstock.CodeCommitUnknown: 3, penstock.CodeCanceled: 130} {
+		if got := exitCode(&penstock.Error{Code: code}); got != want {
+			t.Errorf("%s exits with %d, want %d", code, got, want)
+		}
+	}
+	if got := exitCode(errors.New("other")); got != 1 {
+		t.Errorf("an error without a code exits with %d, want 1", got)
+	}
+}
