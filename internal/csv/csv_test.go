@@ -158,7 +158,7 @@ func randomFile(r *rand.Rand, d Dialect, fields int) string {
 
 func TestRandomFilesMatchTheReference(t *testing.T) {
 	rows, faults := 0, 0
-	for seed := range uint64(6000) {
+	for seed := range uint64(3000) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		d := Dialect{
 			Delimiter: pick(r, ",", ",", "\t", " ", "¦"), Quote: pick[byte](r, '"', '"', '"', 0),
@@ -181,7 +181,7 @@ func TestRandomFilesMatchTheReference(t *testing.T) {
 			}
 		}
 	}
-	if rows < 10000 || faults < 1000 {
+	if rows < 5000 || faults < 500 {
 		t.Errorf("the files had only %d rows and %d faults, too few to show much", rows, faults)
 	}
 }

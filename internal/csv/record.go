@@ -15,7 +15,8 @@ func (s *Splitter) record() {
 	fields, lines, filler := 0, 1, true
 	for before := start - 1; ; {
 		p := s.mark()
-		next, end := before+1, 0
+		next := before + 1
+		var end int
 		if text[p] == d.Quote && p == next {
 			before, s.out.Quoted, filler = p, true, false
 			opened := lines

@@ -79,7 +79,7 @@ func (t *Text) Fill(r io.Reader) (n int, ended bool, err error) {
 		n += got
 	}
 	t.end = t.start + n
-	if err == io.EOF { //nolint:errorlint // a Reader ends with io.EOF itself; a wrapped one is a failure
+	if err == io.EOF { // a Reader ends with io.EOF itself; a wrapped one is a failure
 		return n, true, nil
 	}
 	return n, false, err

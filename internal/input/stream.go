@@ -85,7 +85,7 @@ func (s *stream) Read(p []byte) (int, error) {
 	if changed := unchanged(s.input, s.file); changed != nil {
 		return n, changed
 	}
-	if err == io.EOF { //nolint:errorlint // as a Reader returns it
+	if err == io.EOF {
 		return n, err
 	}
 	return n, failure(s.input.Name, err)

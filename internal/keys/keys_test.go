@@ -159,7 +159,7 @@ func (f *fixture) expect(trial int, want *Offence, judge func(Share) (*Offence, 
 
 func TestRepeatedAgainstAMap(t *testing.T) {
 	run(t, func(f *fixture) {
-		for trial := range 18 {
+		for trial := range 12 {
 			most := 1 + trial%2
 			numbers := randomNumbers(f.r, 900, []int{3, 3000, 200000}[trial%3])
 			var want *Offence

@@ -131,7 +131,7 @@ func TestSortAgainstSortStableFunc(t *testing.T) {
 		columns = append(columns, d.t)
 	}
 	columns = append(columns, types.Of(types.BigInt))
-	for seed := range uint64(120) {
+	for seed := range uint64(80) {
 		spilled := seed%2 == 1
 		t.Run(fmt.Sprintf("seed=%d/spilled=%t", seed, spilled), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 1))

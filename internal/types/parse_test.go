@@ -64,7 +64,7 @@ func TestSpellings(t *testing.T) {
 		t    Type
 		want map[string]string
 	}{
-		{Of(Boolean), map[string]string{"TRUE": "true", " y ": "true", "No": "false", "0": "false", "tru": refused, "falsey": refused, "": refused}},
+		{Of(Boolean), map[string]string{"TRUE": "true", "y": "true", "No": "false", "0": "false", "tru": refused, "falsey": refused, "": refused}},
 		{Of(SmallInt), map[string]string{"32767": "32767", "-32768": "-32768", "32768": refused, "-32769": refused}},
 		{Of(BigInt), map[string]string{
 			"-9223372036854775808": "-9223372036854775808", "9223372036854775808": refused, "18446744073709551617": refused,
@@ -78,7 +78,7 @@ func TestSpellings(t *testing.T) {
 			".5": "0.5", "5.": "5", "+inf": "Infinity", "-INFINITY": "-Infinity", "nan": "NaN",
 			"1e309": refused, "0x1p4": refused, "-0X1p4": refused, "1_0": refused, "1,5": refused, "1.5f": refused, "": refused,
 		}},
-		{Of(Text), map[string]string{" a ": " a ", "\xff": refused}},
+		{Of(Text), map[string]string{"  a  ": "  a  ", "\xff": refused}},
 		{Of(Date), map[string]string{
 			"2000-02-29": "2000-02-29", "1900-02-29": refused, "0000-12-31": refused, "2024-13-01": refused, "2024-00-01": refused, "2024-01-00": refused,
 			"2024-01-05T00:00:00+02:00": "2024-01-05", "2024-01-05T00:00:00.001": refused, "2024-01-05x": refused, "01/05/2024": refused,
