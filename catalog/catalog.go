@@ -61,8 +61,16 @@ func Of(tables []*Table) (Catalog, error) {
 
 // validate checks what the rest of the engine relies on without looking.
 func (c Catalog) validate(t *Table) error {
-	if len(t.Columns) == 0 {
+	if len(t.Columns) == 0 && t.Kind != External {
 		return errs.New(errs.Bind, "table %q has no columns", t.Name)
+	}
+	if slices.Contains(t.Positions(t.OrderBy), -1) {
+		return errs.New(errs.Bind, "table %q is ordered by a column that it lacks", t.Name)
+	}
+	for _, p := range t.PartitionBy {
+		if at := t.Position(p.Column); at < 0 || t.Kind != External && p.Fit(t.Columns[at]) != nil {
+			return errs.New(errs.Bind, "table %q cannot be partitioned as it says", t.Name)
+		}
 	}
 	for _, k := range t.Constraints {
 		if !slices.Contains(ConstraintKinds, k.Kind) || slices.Contains(t.Positions(k.Columns), -1) || k.Kind != Check && len(k.Columns) == 0 {

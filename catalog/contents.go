@@ -1,5 +1,7 @@
 package catalog
 
+import "time"
+
 // Extent is how much some files hold.
 type Extent struct {
 	Files     int64 `json:"files"`
@@ -13,11 +15,38 @@ func (e Extent) Plus(o Extent) Extent {
 	return Extent{e.Files + o.Files, e.RowGroups + o.RowGroups, e.Rows + o.Rows, e.Bytes + o.Bytes}
 }
 
+// Partition is the files that hold the rows of one key, in row order.
+type Partition struct {
+	Name  string
+	Key   Key
+	Files []File
+	Err   error // why the files of an external partition could not be read
+}
+
 // File is one of a table's files.
 type File struct {
-	Path      string // absolute
-	Partition string
+	Path    string    // absolute
+	Written time.Time // when its latest row came
 	Extent
+}
+
+// Total returns the extent of some files.
+func Total(files []File) (sum Extent) {
+	for _, f := range files {
+		sum = sum.Plus(f.Extent)
+	}
+	return sum
+}
+
+// Commit is the record of how one version of a database came to be.
+type Commit struct {
+	Version int64     `json:"version"`
+	ID      string    `json:"id"`
+	Time    time.Time `json:"time"`
+	Kinds   []string  `json:"kinds"`
+	Tables  []string  `json:"tables,omitempty"`
+	Added   Extent    `json:"added,omitzero"`
+	Removed Extent    `json:"removed,omitzero"`
 }
 
 // Touch is what a change did to the rows of a table, as far as constraints care.

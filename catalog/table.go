@@ -26,6 +26,10 @@ const (
 	Plain Kind = "table"
 	Node  Kind = "node" // has a primary key
 	Edge  Kind = "edge" // starts with src and dst, which refer to its ends
+
+	// External is a folder that another program writes. The catalog has only the columns that it
+	// is partitioned by, as TEXT; each statement finds the real ones in the files.
+	External Kind = "external"
 )
 
 // Table is a table's definition.
@@ -35,6 +39,9 @@ type Table struct {
 	Kind        Kind         `json:"kind"`
 	Columns     []Column     `json:"columns"`
 	Constraints []Constraint `json:"constraints,omitempty"`
+	PartitionBy []Part       `json:"partition_by,omitempty"`
+	OrderBy     []ColumnID   `json:"order_by,omitempty"`
+	Location    string       `json:"location,omitempty"` // of an external table; absolute
 }
 
 // Column is a column's definition.

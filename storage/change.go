@@ -1,22 +1,39 @@
 package storage
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
 )
 
-// Change is what one statement does to one table.
+// Kind is the sort of a change, as the history names it.
+type Kind string
+
+// The kinds of change.
+const (
+	CreateTable   Kind = "create table"
+	DropTable     Kind = "drop table"
+	Append        Kind = "append"
+	Overwrite     Kind = "overwrite"
+	Compact       Kind = "compact"
+	DropPartition Kind = "drop partition"
+	SetHistory    Kind = "alter database"
+	Expire        Kind = "vacuum" // changes nothing itself; every commit lets old versions go
+)
+
+// Change is what one statement does.
 type Change struct {
-	Table   *catalog.Table
-	Create  bool
-	Drop    bool
-	Replace bool // every row that the table had goes
-	Add     []Segment
+	Kind    Kind
+	Table   *catalog.Table // nil for a change of the database itself
+	Add     []Segment      // after the table's other segments
+	Swaps   []Swap
+	History time.Duration
 }
+
+// Swap puts some segments, or none, in the place of others.
+type Swap struct{ Old, New []Segment }
 
 // draft returns a copy of m to change into the next generation.
 func (m *manifest) draft() *manifest {
@@ -35,31 +52,38 @@ func (m *manifest) retire(path string, since int64) {
 
 // apply makes a change in the draft m.
 func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
-	touch = catalog.Touch{Table: c.Table.ID, Added: len(c.Add) > 0, Whole: c.Create || c.Replace}
-	if c.Create {
+	m.pending.note(c)
+	switch c.Kind {
+	case SetHistory:
+		m.History = c.History.Milliseconds()
+		return touch, nil
+	case Expire:
+		return touch, nil
+	case CreateTable:
 		if m.catalog, err = m.catalog.With(c.Table); err == nil {
 			m.Tables = append(m.Tables, &table{Schema: c.Table, Folder: m.freeFolder(c.Table.Name), Stamp: newID()})
 		}
-		return touch, err
+		return catalog.Touch{Table: c.Table.ID, Whole: true}, err
 	}
 	at := slices.Index(m.Tables, m.table(c.Table.ID))
 	if at < 0 {
 		return touch, errs.New(errs.Conflict, "table %s was dropped", errs.Quote(c.Table.Name))
 	}
 	t := *m.Tables[at]
-	if c.Replace || c.Drop {
-		touch.Removed = len(t.Lists) > 0
-		if err := s.retireAll(m, &t); err != nil {
-			return touch, err
-		}
+	m.Tables[at] = &t
+	touch = catalog.Touch{Table: c.Table.ID, Added: len(c.Add) > 0, Whole: c.Kind == Overwrite}
+	switch c.Kind {
+	case Overwrite, DropTable:
+		touch.Removed, err = len(t.Lists) > 0, s.retireAll(m, &t)
+	case Compact, DropPartition:
+		touch.Removed, err = c.Kind == DropPartition, s.swapSegments(m, &t, c.Swaps)
 	}
-	if c.Drop {
+	if c.Kind == DropTable && err == nil {
 		m.Tables = slices.Delete(m.Tables, at, at+1)
 		m.catalog, err = m.catalog.Without(c.Table.ID)
-		return touch, err
 	}
 	if touch.Added {
-		t.Lists = append(slices.Clip(t.Lists), list{Segments: m.dated(c.Add)})
+		t.Lists = append(slices.Clip(t.Lists), list{Segments: m.admit(c.Add, time.Now().UTC())})
 	}
 	if touch.Added || touch.Removed {
 		t.Stamp = newID()
@@ -67,16 +91,22 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 	if touch.Removed {
 		t.Shrunk = t.Stamp
 	}
-	m.Tables[at] = &t
-	return touch, nil
+	return touch, err
 }
 
-func (m *manifest) dated(segments []Segment) []Segment {
+// admit returns new segments as the draft m is to name them.
+func (m *manifest) admit(segments []Segment, written time.Time) []Segment {
 	segments = slices.Clone(segments)
 	for i := range segments {
-		segments[i].Since = m.Generation
+		segments[i].Since, segments[i].Written = m.Generation, written.Truncate(time.Millisecond)
 	}
+	m.pending.Added = m.pending.Added.Plus(extentOf(segments))
 	return segments
+}
+
+func (m *manifest) retireSegment(segment *Segment) {
+	m.retire(segment.Path, segment.Since)
+	m.pending.Removed = m.pending.Removed.Plus(segment.Extent)
 }
 
 func (s *Store) retireAll(m *manifest, t *table) error {
@@ -85,37 +115,56 @@ func (s *Store) retireAll(m *manifest, t *table) error {
 		if err != nil {
 			return err
 		}
-		for _, segment := range segments {
-			m.retire(segment.Path, segment.Since)
+		for i := range segments {
+			m.retireSegment(&segments[i])
 		}
 	}
 	t.Lists = nil
 	return nil
 }
 
-// freeFolder names a new table's folder after it, in letters that are safe on every file system.
-func (m *manifest) freeFolder(name string) string {
-	const longest = 64
-	safe := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '-' {
-			return r
+// swapSegments makes swaps in t, whose old segments must all still be live (rule 4).
+func (s *Store) swapSegments(m *manifest, t *table, swaps []Swap) error {
+	instead := map[string][]Segment{}
+	for _, swap := range swaps {
+		var written time.Time // compaction is no write, and must not unseal a partition
+		for _, old := range swap.Old {
+			if instead[old.Path] = nil; old.Written.After(written) {
+				written = old.Written
+			}
 		}
-		return '_'
-	}, strings.ToLower(name))
-	if safe = safe[:min(longest, len(safe))]; isDevice(safe) {
-		safe += "_"
+		instead[swap.Old[0].Path] = m.admit(swap.New, written)
 	}
-	folder := tablesDir + "/" + safe
-	for n := 2; slices.ContainsFunc(m.Tables, func(t *table) bool { return t.Folder == folder }); n++ {
-		folder = fmt.Sprintf("%s/%s-%d", tablesDir, safe, n)
+	swapped := func(segment Segment) bool { _, ok := instead[segment.Path]; return ok }
+	var lists []list
+	for _, l := range t.Lists {
+		segments, err := s.segments(&l)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(segments, swapped) {
+			lists = append(lists, l)
+			continue
+		}
+		if l.Summary != nil {
+			m.retire(l.Path, l.Summary.Since)
+		}
+		var kept []Segment
+		for _, segment := range segments {
+			if !swapped(segment) {
+				kept = append(kept, segment)
+				continue
+			}
+			m.retireSegment(&segment)
+			kept = append(kept, instead[segment.Path]...)
+			delete(instead, segment.Path)
+		}
+		if kept != nil {
+			lists = append(lists, list{Segments: kept})
+		}
 	}
-	return folder
-}
-
-// isDevice reports whether Windows keeps a name for a device.
-func isDevice(name string) bool {
-	if len(name) == 4 && name[3]-'0' <= 9 {
-		return name[:3] == "com" || name[:3] == "lpt"
+	if t.Lists = lists; len(instead) > 0 {
+		return errs.New(errs.Conflict, "files of table %s were replaced", errs.Quote(t.Schema.Name))
 	}
-	return name == "con" || name == "prn" || name == "aux" || name == "nul"
+	return nil
 }

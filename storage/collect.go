@@ -6,26 +6,37 @@ import (
 	"strconv"
 )
 
+// pins are the generations that readers hold.
+type pins []int64
+
+func (s *Store) pinned() (held pins, _ error) {
+	names, err := s.holders(pinsDir)
+	for _, name := range names {
+		if generation, err := strconv.ParseInt(name, 10, 64); err == nil {
+			held = append(held, generation)
+		}
+	}
+	return held, err
+}
+
+func (p pins) need(r retired) bool {
+	return slices.ContainsFunc(p, func(g int64) bool { return r.Since <= g && g < r.Until })
+}
+
 // collect deletes the retired files of m that no reader needs, and returns those that are gone.
 // m was read before the pins are, so a reader that pins later finds its version outdated (rule 5).
 func (s *Store) collect(m *manifest) (gone map[string]bool, _ error) {
 	if len(m.Retired) == 0 {
 		return nil, nil
 	}
-	names, err := s.holders(pinsDir)
+	pins, err := s.pinned()
 	if err != nil {
 		return nil, err
-	}
-	var pins []int64
-	for _, name := range names {
-		if generation, err := strconv.ParseInt(name, 10, 64); err == nil {
-			pins = append(pins, generation)
-		}
 	}
 	gone = map[string]bool{}
 	var failures []error
 	for _, r := range m.Retired {
-		if slices.ContainsFunc(pins, func(g int64) bool { return r.Since <= g && g < r.Until }) {
+		if pins.need(r) {
 			continue
 		}
 		if err := s.makeDurable(m); err != nil {

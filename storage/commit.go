@@ -10,9 +10,6 @@ import (
 	"github.com/penstockdb/penstock/internal/vfs"
 )
 
-// recentCommits is how many commit records the manifest keeps.
-const recentCommits = 32
-
 // ErrRace says that another writer committed first. The transaction may Rebase and try again.
 var ErrRace = errors.New("storage: another writer committed first")
 
@@ -44,10 +41,23 @@ func (t *Txn) prepare(stage *Stage) (_ *manifest, err error) {
 			}
 		}
 	}
+	if err := stage.keepVersion(t.base, next); err != nil {
+		return nil, err
+	}
+	if err := stage.shelveLog(next); err != nil {
+		return nil, err
+	}
+	record := &next.pending
+	record.Version, record.ID, record.Time = next.Generation, t.id, time.Now().UTC().Truncate(time.Microsecond)
+	next.Commits = append(slices.Clip(next.Commits), *record)
+
 	gone, _ := t.store.collect(t.base) // a file that will not go stays listed, and Close warns of it
 	next.Retired = slices.DeleteFunc(next.Retired, func(r retired) bool { return gone[r.Path] })
-	recent := next.Commits[max(0, len(next.Commits)+1-recentCommits):]
-	next.Commits = append(slices.Clone(recent), commit{next.Generation, t.id, time.Now().UTC()})
+	oldest, expired, err := t.store.expired(next, record.Time)
+	if err != nil {
+		return nil, err
+	}
+	next.Oldest, next.Retired = oldest, append(next.Retired, expired...)
 	return next, stage.Sync()
 }
 
@@ -64,13 +74,10 @@ func (s *Store) create() error {
 		}
 	}
 	err := s.swap(beforeCreation, &manifest{})
-	if e, ok := errors.AsType[*errs.Error](err); ok && e.Code == errs.CommitUnknown {
-		return e.Err // an empty database is the same whether it exists or not
-	}
 	if errors.Is(err, ErrRace) {
 		return s.fs.SyncDir(s.dir)
 	}
-	return err
+	return certain(err) // an empty database is the same whether it exists or not
 }
 
 // beforeCreation is the generation of a database that has no manifest.
@@ -102,7 +109,7 @@ func (s *Store) swap(expected int64, next *manifest) error {
 		if renamed {
 			e := errs.New(errs.CommitUnknown, "version %d may or may not be committed: %v", next.Generation, err)
 			e.Err = err
-			return errs.Hinted(e, "once the disk works again, look at the rows with SHOW TABLES before you repeat the statement")
+			return errs.Hinted(e, "once the disk works again, it is committed if SHOW HISTORY lists the id %s", next.pending.ID)
 		}
 		return err
 	}

@@ -1,14 +1,11 @@
 package storage
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
-	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // A table's segments are a sequence of lists. A short list stands in the manifest; a longer one is
@@ -38,12 +35,16 @@ func (l *list) validate() error {
 	return nil
 }
 
-func (l *list) extent() (sum catalog.Extent) {
+func (l *list) extent() catalog.Extent {
 	if l.Summary != nil {
 		return l.Summary.Extent
 	}
-	for _, s := range l.Segments {
-		sum = sum.Plus(s.Extent)
+	return extentOf(l.Segments)
+}
+
+func extentOf(segments []Segment) (sum catalog.Extent) {
+	for i := range segments {
+		sum = sum.Plus(segments[i].Extent)
 	}
 	return sum
 }
@@ -59,19 +60,9 @@ func (s *Store) segments(l *list) ([]Segment, error) {
 	if ok {
 		return cached, nil
 	}
-	encoded, err := vfs.ReadFile(s.fs, s.path(l.Path))
-	if err != nil {
-		return nil, missing(err)
-	}
 	var stored list
-	if err = verifySeal(encoded); err == nil {
-		err = json.Unmarshal(encoded, &stored)
-	}
-	if stored = (list{Segments: stored.Segments}); err == nil {
-		err = stored.validate()
-	}
-	if err != nil {
-		return nil, errs.Damaged(s.path(l.Path), "%v", err)
+	if err := readSealed(s, l.Path, &stored, func() error { return (&list{Segments: stored.Segments}).validate() }); err != nil {
+		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

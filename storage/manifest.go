@@ -1,15 +1,12 @@
 package storage
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -22,23 +19,20 @@ const formatVersion = 1
 type manifest struct {
 	FormatVersion int       `json:"format_version"`
 	Generation    int64     `json:"generation"`
-	Commits       []commit  `json:"commits"` // the latest, oldest first
+	History       int64     `json:"history_ms,omitempty"` // how long a version is kept after the next
+	Oldest        int64     `json:"oldest"`               // the first version that is still kept
+	Log           []logFile `json:"log,omitempty"`
+	Commits       []commit  `json:"commits,omitempty"` // those after the log's
 	Tables        []*table  `json:"tables"`
 	Retired       []retired `json:"retired,omitempty"`
 
 	catalog catalog.Catalog
+	pending commit // in a draft: the record of its changes so far
 }
 
 // absent is the manifest of a database that is not created yet. It is told from the empty
 // manifest that creation writes by its address, so that no copy of it can pass for it.
 var absent = &manifest{}
-
-// commit is the record of one generation.
-type commit struct {
-	Version int64     `json:"version"`
-	ID      string    `json:"id"`
-	Time    time.Time `json:"time"`
-}
 
 // table is a definition and its rows.
 type table struct {
@@ -108,13 +102,22 @@ func (m *manifest) validate() (err error) {
 		}
 		schemas = append(schemas, t.Schema)
 	}
-	for _, r := range m.Retired {
-		if err := validName(r.Path, tablesDir, listsDir); err != nil {
+	for _, file := range m.Log {
+		if err := validName(file.Path, logDir); err != nil {
 			return err
 		}
 	}
 	m.catalog, err = catalog.Of(schemas)
-	return err
+	return errors.Join(err, validRetired(m.Retired), (&logContent{m.Commits}).validate())
+}
+
+func validRetired(files []retired) error {
+	for _, r := range files {
+		if err := validName(r.Path, tablesDir, listsDir, logDir, versionsDir); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // validName accepts only a name that stays inside one of the folders.
@@ -125,25 +128,4 @@ func validName(name string, folders ...string) error {
 		}
 	}
 	return fmt.Errorf("path %q is not inside %s/", name, folders[0])
-}
-
-// A sealed file is a JSON object whose last field is the CRC-32 of all the bytes before that
-// field. JSON alone would let a flipped digit pass.
-const sealFormat = `,"checksum":"%08x"}` + "\n"
-
-func seal[T any](object *T) ([]byte, error) {
-	encoded, err := json.Marshal(object)
-	if err != nil {
-		return nil, err
-	}
-	body := encoded[:len(encoded)-len("}")]
-	return fmt.Appendf(body, sealFormat, crc32.ChecksumIEEE(body)), nil
-}
-
-func verifySeal(encoded []byte) error {
-	body := encoded[:max(0, len(encoded)-len(fmt.Sprintf(sealFormat, 0)))]
-	if !bytes.Equal(encoded[len(body):], fmt.Appendf(nil, sealFormat, crc32.ChecksumIEEE(body))) {
-		return errors.New("it fails its checksum")
-	}
-	return nil
 }

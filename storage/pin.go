@@ -36,20 +36,20 @@ func (s *Store) hold(name string) (h *held, err error) {
 func (h *held) release() {
 	if h != nil {
 		_ = h.lock.Close()
-		_, _ = h.store.isHeld(h.name) // a file that stays is harmless, and the next look removes it
+		_, _ = h.store.isHeldAt(h.store.path(h.name)) // a file that stays is harmless, and the next look removes it
 	}
 }
 
-// isHeld reports whether any process holds a file, and removes it if none does.
-func (s *Store) isHeld(name string) (bool, error) {
-	lock, err := s.fs.Lock(s.path(name), vfs.TryExclusive)
+// isHeldAt reports whether any process holds a file, and removes it if none does.
+func (s *Store) isHeldAt(path string) (bool, error) {
+	lock, err := s.fs.Lock(path, vfs.TryExclusive)
 	if errors.Is(err, vfs.ErrLocked) {
 		return true, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	_ = s.fs.Remove(s.path(name))
+	_ = s.fs.Remove(path)
 	return false, lock.Close()
 }
 
@@ -60,7 +60,7 @@ func (s *Store) holders(dir string) (names []string, _ error) {
 		return nil, err
 	}
 	for _, e := range entries {
-		if held, err := s.isHeld(dir + "/" + e.Name()); err != nil {
+		if held, err := s.isHeldAt(s.path(dir + "/" + e.Name())); err != nil {
 			return nil, err
 		} else if held {
 			names = append(names, e.Name())

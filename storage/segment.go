@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"io/fs"
+	"time"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -13,10 +14,13 @@ import (
 
 // Segment is an immutable Parquet file that holds rows of one partition.
 type Segment struct {
-	Path      string `json:"path"`
-	Partition string `json:"partition,omitempty"`
-	Checksum  uint32 `json:"footer_checksum"`
+	Path      string    `json:"path"`
+	Partition string    `json:"partition,omitempty"`
+	Checksum  uint32    `json:"footer_checksum"`
+	Written   time.Time `json:"written"` // when its latest row came
 	Summary
+
+	foreign *foreignFile // in an external table, where Path is absolute
 }
 
 // Summary is what the manifest knows of a segment, or of a list of them.
@@ -61,8 +65,8 @@ func (s *Summary) Span(c catalog.Column) types.Span {
 	return types.Span{Nulls: stored.Nulls, Values: !stored.AllNulls, Low: value(stored.Low), High: value(stored.High)}
 }
 
-// summarized returns the columns whose spans the manifest keeps: the first few, and those by which
-// writes look rows up. Keeping all would make every commit pay for the widest table.
+// summarized returns the columns whose spans the manifest keeps: the first few, the one that
+// orders the rows, and those by which writes look rows up. Keeping all would make every commit pay for the widest table.
 func summarized(t *catalog.Table) []catalog.Column {
 	const first = 8
 	columns := t.Columns[:min(first, len(t.Columns)):min(first, len(t.Columns))]
@@ -71,19 +75,22 @@ func summarized(t *catalog.Table) []catalog.Column {
 			columns = append(columns, t.Pick(k.Columns[:1])...)
 		}
 	}
-	return columns
+	return append(columns, t.Pick(t.OrderBy[:min(1, len(t.OrderBy))])...)
 }
 
-// FileColumn returns a column as a segment has it.
-func FileColumn(c catalog.Column) pq.Column {
+// FileColumn returns a column as the files of its table have it.
+func FileColumn(t *catalog.Table, c catalog.Column) pq.Column {
+	if t.Kind == catalog.External {
+		c.ID = 0 // they go by name
+	}
 	return pq.Column{ID: int32(c.ID), Name: c.Name, Type: c.Type, Required: c.NotNull}
 }
 
-// FileColumns returns columns as a segment has them.
-func FileColumns(columns []catalog.Column) []pq.Column {
+// FileColumns is FileColumn for several.
+func FileColumns(t *catalog.Table, columns []catalog.Column) []pq.Column {
 	out := make([]pq.Column, len(columns))
 	for i, c := range columns {
-		out[i] = FileColumn(c)
+		out[i] = FileColumn(t, c)
 	}
 	return out
 }
@@ -91,15 +98,22 @@ func FileColumns(columns []catalog.Column) []pq.Column {
 // SegmentReader is an open segment.
 type SegmentReader struct {
 	*pq.File
-	file vfs.Reader
+	file vfs.Reader // nil if the snapshot holds it open
 }
 
 // Close closes the file.
-func (r *SegmentReader) Close() { _ = r.file.Close() } // only read from
+func (r *SegmentReader) Close() {
+	if r.file != nil {
+		_ = r.file.Close() // only read from
+	}
+}
 
 // Open opens a segment of the snapshot, and checks that it is the file that was committed.
 func (s *Snapshot) Open(segment *Segment) (*SegmentReader, error) {
-	name := s.store.path(segment.Path)
+	name := s.Path(segment)
+	if segment.foreign != nil {
+		return s.store.reopen(name, segment.foreign)
+	}
 	file, err := s.store.fs.Open(name)
 	if err != nil {
 		return nil, missing(err)
@@ -125,7 +139,7 @@ func (s *Snapshot) Open(segment *Segment) (*SegmentReader, error) {
 // missing gives a remedy to the failure to open a file that a manifest names.
 func missing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return errs.Hinted(errs.From(err), "the database needs this file; restore it from a backup")
+		return errs.Hinted(errs.From(err), "a manifest names this file; restore it from a backup")
 	}
 	return err
 }

@@ -1,34 +1,85 @@
 package storage
 
 import (
+	"slices"
+
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
 )
 
-// Snapshot is one version of a database, with a transaction's own changes on top. It is immutable,
-// and its files stay until that transaction closes.
+// Snapshot is what one statement sees: a version of the database with its transaction's changes on
+// top, and whatever earlier versions and external folders it has looked at. Their files stay
+// readable until it is closed.
 type Snapshot struct {
 	store *Store
 	m     *manifest
+	base  *manifest // m without the transaction's changes
+
+	// Tables that TableAt and Resolve returned, by their address.
+	past     map[*catalog.Table]*table
+	external map[*catalog.Table][]Partition
+	pins     []*held
+	open     []*foreignFile
+	warnings []string
 }
+
+// Partition is the segments that hold the rows of one key, in row order.
+type Partition struct {
+	Name     string
+	Key      catalog.Key
+	Segments []Segment
+	Err      error // why an external partition could not be read
+
+	folder *folder
+}
+
+// Close lets go of earlier versions and of external files.
+func (s *Snapshot) Close() {
+	for _, pin := range s.pins {
+		pin.release()
+	}
+	for _, f := range s.open {
+		f.letGo()
+	}
+	s.pins, s.open = nil, nil
+}
+
+// Warnings returns what deserves a look in the external folders that were read.
+func (s *Snapshot) Warnings() []string { return s.warnings }
 
 // Catalog returns the tables.
 func (s *Snapshot) Catalog() catalog.Catalog { return s.m.catalog }
 
+func (s *Snapshot) table(t *catalog.Table) *table {
+	if past, ok := s.past[t]; ok {
+		return past
+	}
+	return s.m.table(t.ID)
+}
+
 // Stamp returns a name for a table's rows as they are. Equal stamps mean equal rows.
-func (s *Snapshot) Stamp(t *catalog.Table) string { return s.m.table(t.ID).Stamp }
+func (s *Snapshot) Stamp(t *catalog.Table) string { return s.table(t).Stamp }
 
 // Extent returns how much a table holds.
 func (s *Snapshot) Extent(t *catalog.Table) (sum catalog.Extent, _ error) {
-	for _, l := range s.m.table(t.ID).Lists {
+	for _, l := range s.table(t).Lists {
 		sum = sum.Plus(l.extent())
+	}
+	for _, p := range s.external[t] {
+		sum = sum.Plus(extentOf(p.Segments))
 	}
 	return sum, nil
 }
 
-// Segments returns, in row order, the segments of a table that keep accepts, or all if it is nil.
-// keep also sees summaries of many segments, and refusing one spares reading their list.
-func (s *Snapshot) Segments(t *catalog.Table, keep func(*Summary) bool) (kept []Segment, _ error) {
-	for _, l := range s.m.table(t.ID).Lists {
+// Segments returns the partitions of a table that have files, in the order of their keys. That is
+// the order of its rows. If keep is not nil, it may pass over many segments at once by their
+// summary, which spares reading their list.
+func (s *Snapshot) Segments(t *catalog.Table, keep func(*Summary) bool) (partitions []Partition, _ error) {
+	if t.Kind == catalog.External {
+		return s.external[t], nil
+	}
+	scheme, positions := t.Scheme(), map[string]int{}
+	for _, l := range s.table(t).Lists {
 		if keep != nil && l.Summary != nil && !keep(l.Summary) {
 			continue
 		}
@@ -36,21 +87,45 @@ func (s *Snapshot) Segments(t *catalog.Table, keep func(*Summary) bool) (kept []
 		if err != nil {
 			return nil, err
 		}
-		for i := range segments {
-			if keep == nil || keep(&segments[i].Summary) {
-				kept = append(kept, segments[i])
+		for _, segment := range segments {
+			at, known := positions[segment.Partition]
+			if !known {
+				key, ok := scheme.Parse(segment.Partition)
+				if !ok {
+					return nil, errs.Damaged(s.store.path(manifestFile), "table %s has no partition %s", t.Name, errs.Quote(segment.Partition))
+				}
+				at, positions[segment.Partition] = len(partitions), len(partitions)
+				partitions = append(partitions, Partition{Name: segment.Partition, Key: key})
 			}
+			partitions[at].Segments = append(partitions[at].Segments, segment)
 		}
 	}
-	return kept, nil
+	sortPartitions(partitions)
+	return partitions, nil
 }
 
-// Files returns the files of a table, in row order.
-func (s *Snapshot) Files(t *catalog.Table) ([]catalog.File, error) {
-	segments, err := s.Segments(t, nil)
-	files := make([]catalog.File, len(segments))
-	for i, segment := range segments {
-		files[i] = catalog.File{Path: s.store.path(segment.Path), Partition: segment.Partition, Extent: segment.Extent}
+func sortPartitions(partitions []Partition) {
+	slices.SortStableFunc(partitions, func(a, b Partition) int { return a.Key.Compare(b.Key) })
+}
+
+// Partitions describes all that Segments returns.
+func (s *Snapshot) Partitions(t *catalog.Table) ([]catalog.Partition, error) {
+	partitions, err := s.Segments(t, nil)
+	out := make([]catalog.Partition, len(partitions))
+	for i, p := range partitions {
+		out[i] = catalog.Partition{Name: p.Name, Key: p.Key, Err: p.Err}
+		for j := range p.Segments {
+			segment := &p.Segments[j]
+			out[i].Files = append(out[i].Files, catalog.File{Path: s.Path(segment), Written: segment.Written, Extent: segment.Extent})
+		}
 	}
-	return files, err
+	return out, err
+}
+
+// Path returns the absolute path of a segment.
+func (s *Snapshot) Path(segment *Segment) string {
+	if segment.foreign != nil {
+		return segment.Path
+	}
+	return s.store.path(segment.Path)
 }

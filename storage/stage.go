@@ -37,19 +37,6 @@ func (st *Stage) create(folder, extension string) (name string, file io.WriteClo
 	return name, file, err
 }
 
-func writeSealed[T any](st *Stage, folder string, object *T) (name string, _ error) {
-	encoded, err := seal(object)
-	if err != nil {
-		return "", err
-	}
-	name, file, err := st.create(folder, ".json")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(encoded)
-	return name, errors.Join(err, file.Close())
-}
-
 // Sync makes the files durable, with their names and those of their folders (rule 2). A folder may
 // be another writer's, made and not yet synced, so all are synced and not only the new ones.
 func (st *Stage) Sync() error {
@@ -82,17 +69,17 @@ func (st *Stage) Discard() {
 type SegmentWriter struct {
 	*pq.Writer
 	file    io.WriteCloser
-	table   *catalog.Table
+	spanned []pq.Column
 	segment Segment
 }
 
-// Create starts a segment of a table.
-func (st *Stage) Create(t *catalog.Table) (*SegmentWriter, error) {
-	name, file, err := st.create(st.txn.view.table(t.ID).Folder, ".parquet")
+// Create starts a segment of a partition.
+func (st *Stage) Create(t *catalog.Table, partition string) (*SegmentWriter, error) {
+	name, file, err := st.create(st.txn.view.table(t.ID).partitionFolder(partition), ".parquet")
 	if err != nil {
 		return nil, err
 	}
-	return &SegmentWriter{pq.NewWriter(file, FileColumns(t.Columns)), file, t, Segment{Path: name}}, nil
+	return &SegmentWriter{pq.NewWriter(file, pq.LayoutOf(FileColumns(t, t.Columns))), file, FileColumns(t, summarized(t)), Segment{Path: name, Partition: partition}}, nil
 }
 
 // Finish closes the file and describes it.
@@ -104,7 +91,7 @@ func (w *SegmentWriter) Finish() (Segment, error) {
 	s := w.segment
 	s.Checksum, s.Spans = footer.Checksum, map[catalog.ColumnID]span{}
 	s.Extent = catalog.Extent{Files: 1, RowGroups: int64(footer.RowGroups()), Rows: footer.Rows(), Bytes: w.Size()}
-	for _, c := range FileColumns(summarized(w.table)) {
+	for _, c := range w.spanned {
 		var all types.Span
 		for group := range footer.RowGroups() {
 			all = all.Union(footer.Span(group, c))

@@ -26,6 +26,8 @@ const (
 	lockFile     = "manifest.lock"
 	tablesDir    = "tables"
 	listsDir     = "lists"
+	logDir       = "log"
+	versionsDir  = "versions"
 	pinsDir      = "pins"
 	writersDir   = "writers"
 )

@@ -43,12 +43,14 @@ func (t *Txn) moveToLatest() error {
 		return err
 	}
 	t.pins, t.base, t.view = append(t.pins, pin), m, m.draft()
-	t.view.Generation++
+	t.view.Generation, t.view.pending = m.Generation+1, commit{}
 	return nil
 }
 
-// Snapshot returns the database as the transaction sees it now.
-func (t *Txn) Snapshot() *Snapshot { return &Snapshot{t.store, t.view} }
+// Snapshot returns the database as the transaction sees it now. The caller closes it first.
+func (t *Txn) Snapshot() *Snapshot {
+	return &Snapshot{store: t.store, m: t.view, base: t.base, past: map[*catalog.Table]*table{}, external: map[*catalog.Table][]Partition{}}
+}
 
 // Began returns the version that the transaction began on.
 func (t *Txn) Began() int64 { return t.first.Generation }
@@ -73,7 +75,7 @@ func (t *Txn) Apply(changes ...*Change) error {
 		if err != nil {
 			return err
 		}
-		if touches = append(touches, touch); c.Replace || c.Drop {
+		if touches = append(touches, touch); c.Kind == Overwrite || c.Kind == DropTable || c.Kind == DropPartition {
 			t.Read(c.Table.ID) // rows that arrive meanwhile must not vanish unseen
 		}
 	}

@@ -76,6 +76,9 @@ func (e *Expr) span(spans Spans) types.Span {
 		// These casts keep the order, so the bounds carry over.
 		if from := e.args[0].Type; from.IsNumber() && e.Type.IsNumber() || from.IsTime() && e.Type.IsTime() {
 			s := e.args[0].span(spans)
+			if !from.IsInteger() || !e.Type.IsInteger() {
+				s.Has = nil // it takes values as the column stores them
+			}
 			for _, bound := range []*types.Value{&s.Low, &s.High} {
 				converted, misfit := types.Cast(*bound, e.Type)
 				if *bound = converted; misfit != nil {

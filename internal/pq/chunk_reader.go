@@ -52,40 +52,61 @@ func (c *chunkReader) available() (int, error) {
 }
 
 func (c *chunkReader) decodePage(header *format.PageHeader, body []byte) (err error) {
+	if header.Type != format.DictionaryPage {
+		page, err := c.split(header, body, false, !c.leaf.Required)
+		if err != nil {
+			return err
+		}
+		c.levels = append(binary.LittleEndian.AppendUint32(c.levels[:0], uint32(len(page.definitions))), page.definitions...)
+		return c.decodeRows(page.count, c.levels, page.encoding, page.values)
+	}
+	if body, err = c.inflate(&c.inflated, body, int(header.UncompressedPageSize)); err != nil {
+		return err
+	}
+	n := int(header.DictionaryPageHeader.V.NumValues)
+	if n > 8*len(body) {
+		return errTooFew
+	}
+	return c.decoder.values(&c.dictionary, c.leaf, format.Plain, body, n)
+}
+
+// split decompresses a data page of either version and cuts it apart. The levels stay encoded.
+func (c *chunkReader) split(header *format.PageHeader, body []byte, repeated, optional bool) (page levelledPage, err error) {
 	size := int(header.UncompressedPageSize)
 	switch header.Type {
-	case format.DictionaryPage:
-		if body, err = c.inflate(&c.inflated, body, size); err != nil {
-			return err
-		}
-		n := int(header.DictionaryPageHeader.V.NumValues)
-		if n > 8*len(body) {
-			return errTooFew
-		}
-		return c.decoder.values(&c.dictionary, c.leaf, format.Plain, body, n)
 	case format.DataPage:
-		if body, err = c.inflate(&c.inflated, body, size); err != nil {
-			return err
+		h := &header.DataPageHeader.V
+		if repeated && h.RepetitionLevelEncoding != format.RLE || optional && h.DefinitionLevelEncoding != format.RLE {
+			return page, errors.New("its levels are not in RLE")
 		}
-		h, levels := &header.DataPageHeader.V, 0
-		if !c.leaf.Required {
-			if levels = 4 + int(binary.LittleEndian.Uint32(body)); h.DefinitionLevelEncoding != format.RLE {
-				return errors.New("its levels are not in RLE")
+		page.count, page.encoding = int(h.NumValues), h.Encoding
+		page.values, err = c.inflate(&c.inflated, body, size)
+		cut := func(present bool) (levels []byte) {
+			if present && err == nil {
+				end := 4 + binary.LittleEndian.Uint32(page.values)
+				levels, page.values = page.values[4:end], page.values[end:]
 			}
+			return levels
 		}
-		return c.decodeRows(int(h.NumValues), body[:levels], h.Encoding, body[levels:])
+		page.repetitions = cut(repeated)
+		page.definitions = cut(optional)
 	case format.DataPageV2:
 		h := &header.DataPageHeaderV2.V
 		levels := int(h.RepetitionLevelsByteLength + h.DefinitionLevelsByteLength)
-		c.levels = append(binary.LittleEndian.AppendUint32(c.levels[:0], uint32(h.DefinitionLevelsByteLength)), body[h.RepetitionLevelsByteLength:levels]...)
-		if body = body[levels:]; h.IsCompressed.V || !h.IsCompressed.Valid {
-			if body, err = c.inflate(&c.inflated, body, size-levels); err != nil {
-				return err
-			}
+		page = levelledPage{int(h.NumValues), body[:h.RepetitionLevelsByteLength], body[h.RepetitionLevelsByteLength:levels], h.Encoding, body[levels:]}
+		if h.IsCompressed.V || !h.IsCompressed.Valid {
+			page.values, err = c.inflate(&c.inflated, page.values, size-levels)
 		}
-		return c.decodeRows(int(h.NumValues), c.levels, h.Encoding, body)
 	}
-	return nil
+	return page, err
+}
+
+func (s *readScratch) size() int64 {
+	return int64(cap(s.inflated) + cap(s.bytes) + 4*cap(s.ints) + 8*cap(s.words) + 4*cap(s.offsets))
+}
+
+func (c *chunkReader) size() int64 {
+	return c.values.Bytes() + c.dictionary.Bytes() + int64(cap(c.buf)+4*cap(c.numbers))
 }
 
 func (c *chunkReader) decodeRows(rows int, levels []byte, as format.Encoding, src []byte) (err error) {

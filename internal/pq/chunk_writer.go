@@ -3,6 +3,7 @@ package pq
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"io"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
@@ -24,6 +25,7 @@ type chunk struct {
 	meta       format.ColumnMetaData // with offsets from the chunk's start
 	dictionary []byte                // its page, if there is one
 	pages      []byte
+	source     *io.SectionReader // in place of those: where another file has the chunk
 }
 
 // chunkWriter encodes one column of a row group, a page at a time.
@@ -83,15 +85,20 @@ func (w *chunkWriter) flushPage() error {
 		return err
 	}
 	w.body = append(w.body, values...)
+	defer page.Reset(0)
+	return w.writeDataPage(page.Len, nulls, encoding)
+}
+
+// writeDataPage adds w.body as a page.
+func (w *chunkWriter) writeDataPage(values, nulls int, encoding format.Encoding) (err error) {
 	header := format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
-		NumValues: int32(page.Len), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		NumValues: int32(values), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: format.Statistics{NullCount: int64(nulls)},
 	})}
-	w.chunk.meta.NumValues += int64(page.Len)
+	w.chunk.meta.NumValues += int64(values)
 	w.chunk.meta.Statistics.NullCount += int64(nulls)
 	w.uses(format.RLE)
 	w.uses(encoding)
-	page.Reset(0)
 	w.chunk.pages, err = w.appendPage(w.chunk.pages, &header, w.body)
 	return err
 }
@@ -165,6 +172,10 @@ func (w *chunkWriter) finish() (chunk, error) {
 	done.meta.Statistics.MinValue, done.meta.Statistics.MaxValue = w.bounds.encode(w.Type)
 	w.reset()
 	return done, nil
+}
+
+func (w *chunkWriter) size() int64 {
+	return w.pending.Bytes() + w.dict.size() + int64(cap(w.chunk.pages))
 }
 
 func (w *chunkWriter) reset() {

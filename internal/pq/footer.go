@@ -105,8 +105,25 @@ func (f *File) recoverInto(err *error) {
 }
 
 // Rows returns the rows of the file.
-func (f *Footer) Rows() (n int64) {
-	for i := range f.meta.RowGroups {
+func (f *Footer) Rows() int64 { return f.FirstRow(f.RowGroups()) }
+
+// On returns the file, whose footer this is, for reading through in.
+func (f *Footer) On(name string, in io.ReaderAt, size int64) *File { return &File{f, name, in, size} }
+
+// Columns returns the fields of the file. One that no column type holds has the type NULL, and one
+// that its writer gave no type is left out.
+func (f *Footer) Columns() (columns []Column) {
+	for _, l := range f.leaves {
+		if !l.untyped() {
+			columns = append(columns, l.Column)
+		}
+	}
+	return columns
+}
+
+// FirstRow returns the rows before a row group.
+func (f *Footer) FirstRow(group int) (n int64) {
+	for i := range group {
 		n += f.meta.RowGroups[i].NumRows
 	}
 	return n

@@ -11,8 +11,9 @@ import (
 
 // leaf is a top-level field of a file, and how its stored values become those of a column.
 type leaf struct {
-	Column       // of type NULL if the field is nested, or no column type holds its values
-	chunk    int // among the chunks of a row group
+	Column                          // of type NULL if the field is nested, or no column type holds its values
+	chunk    int                    // among the chunks of a row group
+	elements []format.SchemaElement // its own, then those below it
 	physical format.Type
 	size     int // of a fixed-length byte array
 	unsigned bool
@@ -24,21 +25,26 @@ func leavesOf(schema []format.SchemaElement) (leaves []leaf, chunks int, ok bool
 	if len(schema) == 0 {
 		return nil, 0, false
 	}
-	below := 0 // elements still to come of the current field
-	for _, e := range schema[1:] {
-		if below == 0 {
-			below = 1
-			leaves = append(leaves, leafOf(e, chunks))
+	start, first, below := 1, 0, 1 // the current field's element and chunk, and its elements still to come
+	for i := 1; i < len(schema); i++ {
+		children := int(schema[i].NumChildren.V)
+		if children < 0 {
+			return nil, 0, false
 		}
-		if below += int(e.NumChildren.V) - 1; e.NumChildren.V == 0 {
+		if below += children - 1; children == 0 {
 			chunks++
 		}
+		if below == 0 {
+			leaves = append(leaves, leafOf(schema[start:i+1], first))
+			start, first, below = i+1, chunks, 1
+		}
 	}
-	return leaves, chunks, below == 0 && len(leaves) == int(schema[0].NumChildren.V)
+	return leaves, chunks, start == len(schema) && len(leaves) == int(schema[0].NumChildren.V)
 }
 
-func leafOf(e format.SchemaElement, chunk int) leaf {
-	l := leaf{Column: Column{ID: e.FieldID, Name: e.Name, Required: e.RepetitionType.V == format.Required}, chunk: chunk, physical: e.Type.V, size: int(e.TypeLength.V)}
+func leafOf(elements []format.SchemaElement, chunk int) leaf {
+	e := elements[0]
+	l := leaf{Column: Column{ID: e.FieldID, Name: e.Name, Required: e.RepetitionType.V == format.Required}, chunk: chunk, elements: elements, physical: e.Type.V, size: int(e.TypeLength.V)}
 	if e.NumChildren.V != 0 || e.RepetitionType.V == format.Repeated {
 		return l
 	}
@@ -96,6 +102,10 @@ func logicalType(e format.SchemaElement) format.LogicalTypeValue {
 	switch c := e.ConvertedType.V; {
 	case c == deprecated.UTF8, c == deprecated.Enum, c == deprecated.Json:
 		return &format.StringType{}
+	case c == deprecated.List:
+		return &format.ListType{}
+	case c == deprecated.Map:
+		return &format.MapType{}
 	case c == deprecated.Decimal:
 		return &format.DecimalType{Precision: e.Precision.V, Scale: e.Scale.V}
 	case c == deprecated.Date:

@@ -1,8 +1,7 @@
 package pq
 
 import (
-	"fmt"
-
+	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -34,11 +33,14 @@ func (r *Reader) Start(f *File, group int) (bytes int64, _ error) {
 	r.file, r.left = f, g.NumRows
 	for i, column := range r.columns {
 		c := &r.chunks[i]
-		if c.leaf = f.find(column); c.leaf == nil {
+		if c.leaf = f.find(column); c.leaf == nil || c.leaf.untyped() {
+			c.leaf = nil
 			continue
 		}
 		if c.leaf.Type != column.Type {
-			return 0, f.damaged(fmt.Errorf("column %q is not of type %s", column.Name, column.Type))
+			e := errs.New(errs.Bind, "column %s is %s here, and %s in the table", errs.Quote(column.Name), c.leaf.shape(), column.Type)
+			e.File, e.Column = f.name, column.Name
+			return 0, errs.Hinted(e, "rewrite the file with the schema of the others")
 		}
 		c.open(f, &g.Columns[c.leaf.chunk].MetaData)
 		c.left, c.row, c.rows = g.NumRows, 0, 0
@@ -47,6 +49,9 @@ func (r *Reader) Start(f *File, group int) (bytes int64, _ error) {
 	}
 	return bytes, nil
 }
+
+// Has reports whether the current file has the ith column.
+func (r *Reader) Has(i int) bool { return r.chunks[i].leaf != nil }
 
 // Next returns up to most rows, valid until the next call, or nil at the end of the row group.
 // A batch never spans pages, which bounds its bytes.
@@ -78,11 +83,9 @@ func (r *Reader) Next(most int) (_ *vec.Batch, err error) {
 
 // Size returns the memory that r takes.
 func (r *Reader) Size() int64 {
-	s := &r.scratch
-	n := r.batch.Bytes() + int64(cap(s.inflated)+cap(s.bytes)+4*cap(s.ints)+8*cap(s.words)+4*cap(s.offsets))
+	n := r.batch.Bytes() + r.scratch.size()
 	for i := range r.chunks {
-		c := &r.chunks[i]
-		n += c.values.Bytes() + c.dictionary.Bytes() + int64(cap(c.buf)+4*cap(c.numbers))
+		n += r.chunks[i].size()
 	}
 	return n
 }

@@ -72,11 +72,3 @@ func (c Column) element() format.SchemaElement {
 	}
 	return e
 }
-
-func schemaOf(columns []Column) []format.SchemaElement {
-	schema := []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(columns)))}}
-	for _, c := range columns {
-		schema = append(schema, c.element())
-	}
-	return schema
-}

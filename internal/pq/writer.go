@@ -89,8 +89,7 @@ func (e *Encoder) Discard() {
 func (e *Encoder) Size() int64 {
 	n := e.scratch.size()
 	for i := range e.columns {
-		c := &e.columns[i]
-		n += c.pending.Bytes() + c.dict.size() + int64(cap(c.chunk.pages))
+		n += e.columns[i].size()
 	}
 	return n
 }
@@ -102,13 +101,9 @@ type Writer struct {
 	size   int64
 }
 
-// NewWriter starts a file with these columns.
-func NewWriter(out io.Writer, columns []Column) *Writer {
-	w := &Writer{out: bufio.NewWriterSize(out, 32<<10)}
-	w.footer = format.FileMetaData{Version: 2, Schema: schemaOf(columns), CreatedBy: "penstock version 1"}
-	for range columns {
-		w.footer.ColumnOrders = append(w.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
-	}
+// NewWriter starts a file.
+func NewWriter(out io.Writer, layout *Layout) *Writer {
+	w := &Writer{out: bufio.NewWriterSize(out, 32<<10), footer: layout.footer()}
 	w.write([]byte(magic))
 	return w
 }
@@ -126,18 +121,36 @@ func (w *Writer) Append(g *RowGroup) error {
 	group := format.RowGroup{NumRows: g.Rows, FileOffset: w.size, Ordinal: int16(min(len(w.footer.RowGroups), 1<<15-1))}
 	for _, c := range g.chunks {
 		meta := c.meta
-		if meta.DataPageOffset += w.size; len(c.dictionary) > 0 {
+		if meta.DataPageOffset > 0 {
 			meta.DictionaryPageOffset = w.size
 		}
+		meta.DataPageOffset += w.size
 		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
 		group.TotalByteSize += meta.TotalUncompressedSize
 		group.TotalCompressedSize += meta.TotalCompressedSize
 		w.write(c.dictionary)
-		w.write(c.pages)
+		if w.write(c.pages); c.source != nil {
+			if err := w.copy(c.source); err != nil {
+				return err
+			}
+		}
 	}
 	w.footer.RowGroups = append(w.footer.RowGroups, group)
 	w.footer.NumRows += g.Rows
 	return w.out.Flush()
+}
+
+func (w *Writer) copy(source *io.SectionReader) error {
+	buf := mem.Buffer(1 << 20)
+	defer mem.Recycle(buf)
+	for left := source.Size(); left > 0; left -= int64(len(buf)) {
+		piece := buf[:min(left, int64(len(buf)))]
+		if _, err := io.ReadFull(source, piece); err != nil {
+			return err
+		}
+		w.write(piece)
+	}
+	return nil
 }
 
 // Close writes the footer, and returns what it says.

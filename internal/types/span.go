@@ -5,6 +5,9 @@ type Span struct {
 	Nulls     bool  // some may be NULL
 	Values    bool  // some may not be
 	Low, High Value // enclose those that are not; NULL where there is no bound
+
+	// Has, if set, rules out single values within the bounds, as a hash bucket does.
+	Has func(Value) bool
 }
 
 // AnySpan knows nothing. The zero Span has no rows.
@@ -18,7 +21,7 @@ func (s Span) Union(o Span) Span {
 	if !s.Values {
 		s, o = o, s
 	}
-	s.Nulls = s.Nulls || o.Nulls
+	s.Nulls, s.Has = s.Nulls || o.Nulls, nil
 	if o.Values {
 		if s.Low.Valid && (!o.Low.Valid || Compare(o.Low, s.Low) < 0) {
 			s.Low = o.Low
@@ -33,5 +36,8 @@ func (s Span) Union(o Span) Span {
 // Meets reports whether the two may share a value.
 func (s Span) Meets(o Span) bool {
 	below := func(a, b Span) bool { return a.High.Valid && b.Low.Valid && Compare(a.High, b.Low) < 0 }
-	return s.Values && o.Values && !below(s, o) && !below(o, s)
+	lacks := func(a, b Span) bool {
+		return a.Has != nil && b.Low.Valid && Compare(b.Low, b.High) == 0 && !a.Has(b.Low)
+	}
+	return s.Values && o.Values && !below(s, o) && !below(o, s) && !lacks(s, o) && !lacks(o, s)
 }

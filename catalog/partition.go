@@ -1,0 +1,228 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// MaxPartitions is the most partitions that one statement writes, or that a table starts with.
+const MaxPartitions = 100_000
+
+// PartFunc is a way to derive partitions from a column.
+type PartFunc string
+
+// The partition functions.
+const (
+	ByValue PartFunc = "value"
+	ByHash  PartFunc = "hash"
+	ByRange PartFunc = "range"
+	ByYear  PartFunc = "year"
+	ByMonth PartFunc = "month"
+	ByDay   PartFunc = "day"
+	ByHour  PartFunc = "hour"
+)
+
+// calendar is the levels of a time, from the coarsest.
+var calendar = []PartFunc{ByYear, ByMonth, ByDay, ByHour}
+
+// Part is one item of PARTITION BY.
+type Part struct {
+	Func    PartFunc `json:"function"`
+	Column  ColumnID `json:"column"`
+	Buckets int32    `json:"buckets,omitempty"`
+	Bounds  []string `json:"bounds,omitempty"` // rising; each starts the next range
+}
+
+// Level is one folder in the path of a partition. A time has one for each unit down to its own.
+type Level struct {
+	Name     string
+	Type     types.Type // of its values
+	Func     PartFunc
+	Position int // of the column that it comes from
+
+	buckets int32
+	bounds  []types.Value
+}
+
+// Scheme is the levels of a table's partitions. It is empty if the table has only one.
+type Scheme []Level
+
+// Scheme returns how the table is partitioned.
+func (t *Table) Scheme() (s Scheme) {
+	for _, p := range t.PartitionBy {
+		at := t.Position(p.Column)
+		c := t.Columns[at]
+		l := Level{Name: string(p.Func), Type: types.Of(types.Integer), Func: p.Func, Position: at, buckets: p.Buckets}
+		switch p.Func {
+		case ByValue:
+			l.Name, l.Type = c.Name, c.Type
+		case ByHash:
+			l.Name = "bucket"
+		case ByRange:
+			for _, text := range p.Bounds {
+				bound, _ := types.Parse(text, c.Type) // Fit has tried them
+				l.bounds = append(l.bounds, bound)
+			}
+		default:
+			for _, unit := range calendar[:slices.Index(calendar, p.Func)] {
+				s = append(s, Level{Name: string(unit), Type: l.Type, Func: unit, Position: at})
+			}
+		}
+		s = append(s, l)
+	}
+	return s
+}
+
+// Fit checks that the part can be computed from a column.
+func (p *Part) Fit(c Column) error {
+	var ok bool
+	switch p.Func {
+	case ByValue:
+		ok = c.Type.Kind != types.Null
+	case ByHash:
+		ok = p.Buckets > 0 && c.Type.Kind > types.Boolean && !c.Type.IsFloat()
+	case ByRange:
+		ok = c.Type.Kind != types.Null
+		var last types.Value
+		for _, text := range p.Bounds {
+			bound, misfit := types.Parse(text, c.Type)
+			ok, last = ok && misfit == nil && (!last.Valid || types.Compare(last, bound) < 0), bound
+		}
+	default:
+		ok = slices.Contains(calendar, p.Func) && c.Type.IsTime() && (p.Func != ByHour || c.Type.Kind != types.Date)
+	}
+	if !ok {
+		e := errs.New(errs.Bind, "column %s, of type %s, cannot be partitioned by this %s", errs.Quote(c.Name), c.Type, p.Func)
+		return errs.Hinted(e, "HASH takes an integer, a decimal, a text or a time; RANGE takes rising bounds; YEAR, MONTH and DAY take a date or a timestamp, and HOUR a timestamp")
+	}
+	return nil
+}
+
+// Key is the value of a partition at each level. A row with NULL in the column has NULL there.
+type Key []types.Value
+
+// Compare orders the keys of one table.
+func (k Key) Compare(o Key) int { return slices.CompareFunc(k, o, types.Compare) }
+
+// Fixed returns how many partitions the table has from its creation, up to just past the limit.
+// That is 0 unless every level is a hash or a range.
+func (s Scheme) Fixed() int {
+	n := 1
+	for _, l := range s {
+		n = min(n*l.choices(), MaxPartitions+1)
+	}
+	return n
+}
+
+func (l *Level) choices() int {
+	if l.Func == ByRange {
+		return len(l.bounds) + 1
+	}
+	return int(l.buckets)
+}
+
+// FixedKey returns the key of the ith of those.
+func (s Scheme) FixedKey(i int) Key {
+	key := make(Key, len(s))
+	for at := len(s) - 1; at >= 0; at-- {
+		key[at], i = types.IntValue(types.Integer, int64(i%s[at].choices())), i/s[at].choices()
+	}
+	return key
+}
+
+// Period returns the time that a partition covers, if it has one.
+func (s Scheme) Period(key Key) (start, end time.Time, ok bool) {
+	from, step := [4]int{0, 1, 1, 0}, -1
+	for i, l := range s {
+		if unit := slices.Index(calendar, l.Func); unit >= 0 {
+			if !key[i].Valid {
+				return start, end, false
+			}
+			from[unit], step = int(key[i].Int), unit
+		}
+	}
+	if step < 0 {
+		return start, end, false
+	}
+	to := from
+	to[step]++
+	date := func(f [4]int) time.Time { return time.Date(f[0], time.Month(f[1]), f[2], f[3], 0, 0, 0, time.UTC) }
+	return date(from), date(to), true
+}
+
+// Span returns what a partition's key proves about the column at a position, of type t.
+func (s Scheme) Span(key Key, position int, t types.Type) types.Span {
+	span := types.AnySpan
+	for i, l := range s {
+		switch v := key[i]; {
+		case l.Position != position:
+		case l.Func == ByValue:
+			return types.SpanOf(v)
+		case !v.Valid:
+			return types.Span{Nulls: true}
+		case l.Func == ByHash:
+			span.Nulls, span.Has = false, func(x types.Value) bool { return int64(bucketOf(x, l.buckets)) == v.Int }
+		case l.Func == ByRange && v.Int >= 0 && v.Int <= int64(len(l.bounds)):
+			bounds := slices.Concat([]types.Value{{}}, l.bounds, []types.Value{{}})
+			span.Nulls, span.Low, span.High = false, bounds[v.Int], justBelow(bounds[v.Int+1])
+		case l.Func == ByYear:
+			if start, end, ok := s.Period(key); ok {
+				span.Nulls, span.Low, span.High = false, instant(start, t), justBelow(instant(end, t))
+			}
+		}
+	}
+	return span
+}
+
+// instant returns NULL, which is no bound, for a time that t cannot hold.
+func instant(at time.Time, t types.Type) types.Value {
+	if n, misfit := types.Epochs["epoch_s"].Ticks(at.Unix(), t); misfit == nil {
+		return types.IntValue(t.Kind, n)
+	}
+	return types.Value{}
+}
+
+// justBelow turns a bound that is left out into one that is included, where the type has a step.
+func justBelow(v types.Value) types.Value {
+	if (v.Type.IsInteger() || v.Type.IsTime()) && v.Int-1 < v.Int {
+		v.Int--
+	}
+	return v
+}
+
+// Spec picks partitions by their values at some levels.
+type Spec map[int]types.Value
+
+// Allows reports whether a partition may have that value at a level.
+func (s Spec) Allows(level int, v types.Value) bool {
+	want, given := s[level]
+	if !given || !want.Valid || !v.Valid {
+		return !given || want.Valid == v.Valid
+	}
+	// The folders of an external table are text until its files give them a type.
+	t, ok := types.Common(want.Type, v.Type)
+	if !ok {
+		if t = want.Type; t.Kind == types.Text {
+			t = v.Type
+		} else if v.Type.Kind != types.Text {
+			return false
+		}
+	}
+	a, misfitA := types.Cast(want, t)
+	b, misfitB := types.Cast(v, t)
+	return cmp.Or(misfitA, misfitB) == nil && types.Compare(a, b) == 0
+}
+
+// Matches reports whether the spec picks a partition.
+func (s Spec) Matches(key Key) bool {
+	for level, v := range key {
+		if !s.Allows(level, v) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,214 @@
+package pq
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// Merger makes one row group out of those of other files, value for value. It belongs to one worker.
+type Merger struct {
+	layout  *Layout
+	columns []mergeColumn
+	rows    int64
+
+	scratch scratch
+	reader  chunkReader
+	batch   vec.Vector
+}
+
+// mergeColumn is one stored column of the output.
+type mergeColumn struct {
+	chunkWriter // of type NULL if the pages are carried over without decoding their values
+	stored
+	field   *leaf
+	index   int  // among the stored columns of its field
+	raw     bool // the values pass as their physical type, whatever they mean
+	ordered bool // the bounds that the writer finds are right for what they mean
+	copied  *chunk
+}
+
+// NewMerger returns a merger into files of this layout.
+func NewMerger(l *Layout) *Merger {
+	m := &Merger{layout: l}
+	m.reader.readScratch = &readScratch{}
+	for i := range l.fields {
+		field := &l.fields[i]
+		for index, s := range field.columns() {
+			c := mergeColumn{stored: s, field: field, index: index, ordered: true}
+			c.Column, c.scratch = field.Column, &m.scratch
+			if !field.native() {
+				c.Type, c.raw = field.carrier(), true
+				c.ordered = !field.unsigned && field.physical != format.ByteArray
+			}
+			c.pending = vec.New(c.Type)
+			m.columns = append(m.columns, c)
+		}
+	}
+	return m
+}
+
+// native reports whether the field is stored just as a column of its type would be.
+func (l *leaf) native() bool {
+	return l.Type.Kind != types.Null && physicalType(l.Type) == l.physical && !l.unsigned && !l.millis &&
+		(l.physical != format.FixedLenByteArray || l.size == 16)
+}
+
+// carrier returns a type that is stored as the field's values are, or NULL if there is none.
+func (l *leaf) carrier() types.Type {
+	if len(l.elements) > 1 || l.elements[0].RepetitionType.V == format.Repeated {
+		return types.Type{}
+	}
+	return types.Of(map[format.Type]types.Kind{
+		format.Boolean: types.Boolean, format.Int32: types.Integer, format.Int64: types.BigInt,
+		format.Float: types.Real, format.Double: types.Double, format.ByteArray: types.Text,
+	}[l.physical])
+}
+
+// Layout returns what the merger was made for.
+func (m *Merger) Layout() *Layout { return m.layout }
+
+// Add adds the rows of a row group. With whole, they are all that the output will have, and each
+// column that needs no change is copied as bytes: f must then stay open until the output is written.
+func (m *Merger) Add(f *File, group int, whole bool) (err error) {
+	defer f.recoverInto(&err)
+	g := &f.meta.RowGroups[group]
+	m.rows += g.NumRows
+	for i := 0; i < len(m.columns) && err == nil && g.NumRows > 0; i++ {
+		c := &m.columns[i]
+		in := f.find(c.field.Column)
+		if in == nil || in.untyped() {
+			err = c.addNulls(&m.batch, g.NumRows)
+			continue
+		}
+		same := in.shape() == c.field.shape()
+		if !same && (c.raw || in.Type != c.Type) {
+			return f.damaged(fmt.Errorf("column %q is %s, not %s", in.Name, in.shape(), c.field.shape()))
+		}
+		chunk := &g.Columns[in.chunk+c.index]
+		if chunk.FilePath != "" {
+			return f.damaged(fmt.Errorf("column %q is kept in another file", in.Name))
+		}
+		m.reader.open(f, &chunk.MetaData)
+		switch source := in.columns()[c.index]; {
+		case whole && same && in.Required == c.Required:
+			err = m.copyChunk(c, &chunk.MetaData, source)
+		case c.Type.Kind == types.Null:
+			err = m.carryPages(c, chunk.MetaData.NumValues, source)
+		default:
+			err = m.recode(c, *in, g.NumRows)
+		}
+	}
+	return err
+}
+
+func (m *Merger) recode(c *mergeColumn, in leaf, rows int64) error {
+	if c.raw {
+		in.Type, in.unsigned, in.millis = c.Type, false, false
+	}
+	r := &m.reader
+	r.leaf, r.left, r.row, r.rows = &in, rows, 0, 0
+	r.values.Type, r.dictionary.Type, m.batch.Type = c.Type, c.Type, c.Type
+	r.dictionary.Reset(0)
+	for rows > 0 {
+		n, err := r.available()
+		if err != nil {
+			return err
+		}
+		n = min(n, pageRows/8)
+		r.read(&m.batch, n)
+		if err := c.append(&m.batch); err != nil {
+			return err
+		}
+		rows -= int64(n)
+	}
+	return nil
+}
+
+func (c *mergeColumn) addNulls(nulls *vec.Vector, rows int64) (err error) {
+	for ; rows > 0 && err == nil; rows -= pageRows {
+		n := int(min(rows, pageRows))
+		if c.Type.Kind == types.Null {
+			zeros := make([]byte, n)
+			err = c.writeLevelledPage(&levelledPage{count: n, repetitions: zeros, definitions: zeros})
+		} else {
+			nulls.Type = c.Type
+			nulls.Fill(types.Value{}, n)
+			err = c.append(nulls)
+		}
+	}
+	return err
+}
+
+// copyChunk checks the pages of a chunk, and leaves the copying to the file's writer.
+func (m *Merger) copyChunk(c *mergeColumn, meta *format.ColumnMetaData, source stored) error {
+	r := &m.reader
+	start, end := r.next, r.end
+	copied := &chunk{source: io.NewSectionReader(r.file.in, start, end-start), meta: format.ColumnMetaData{
+		Type: meta.Type, Encoding: meta.Encoding, PathInSchema: c.path, Codec: meta.Codec, NumValues: meta.NumValues,
+		TotalUncompressedSize: meta.TotalUncompressedSize, TotalCompressedSize: end - start, Statistics: meta.Statistics,
+	}}
+	// Another writer may have left out the count of NULLs, which would be written back as zero.
+	countNulls := c.ID == 0 && source.definitions > 0 && meta.Statistics.NullCount == 0
+	for values := int64(0); values < meta.NumValues; {
+		header, body, err := r.page()
+		if err != nil {
+			return err
+		}
+		values += int64(header.DataPageHeader.V.NumValues + header.DataPageHeaderV2.V.NumValues)
+		if header.Type == format.DictionaryPage {
+			copied.meta.DataPageOffset = r.next - int64(len(r.unread)) - start
+		} else if countNulls {
+			page, err := r.levelled(&header, body, source)
+			if err != nil {
+				return r.file.damaged(err)
+			}
+			copied.meta.Statistics.NullCount += int64(page.count - page.present(source))
+		}
+	}
+	c.copied = copied
+	return nil
+}
+
+// Finish returns the row group, and starts the next.
+func (m *Merger) Finish() (*RowGroup, error) {
+	g := &RowGroup{Rows: m.rows}
+	for i := range m.columns {
+		c := &m.columns[i]
+		done, err := c.finish()
+		if err != nil {
+			return nil, err
+		}
+		if done.meta.Type, done.meta.PathInSchema = c.element.Type.V, c.path; !c.ordered {
+			done.meta.Statistics.MinValue, done.meta.Statistics.MaxValue = nil, nil
+		}
+		if c.copied != nil {
+			done = *c.copied
+		}
+		g.chunks = append(g.chunks, done)
+	}
+	m.Discard()
+	return g, nil
+}
+
+// Discard drops the rows added.
+func (m *Merger) Discard() {
+	m.rows = 0
+	for i := range m.columns {
+		m.columns[i].reset()
+		m.columns[i].copied = nil
+	}
+}
+
+// Size returns the memory that m takes.
+func (m *Merger) Size() int64 {
+	n := m.scratch.size() + m.reader.size() + m.reader.readScratch.size() + m.batch.Bytes()
+	for i := range m.columns {
+		n += m.columns[i].chunkWriter.size()
+	}
+	return n
+}

@@ -1,0 +1,193 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// Locate checks that a folder can be an external table. It returns the absolute path, and the
+// names of the Hive-style levels under it.
+func (s *Snapshot) Locate(location string) (absolute string, levels []string, err error) {
+	fsys := s.store.fs
+	if absolute, err = filepath.Abs(location); err != nil {
+		return "", nil, err
+	}
+	if _, err := fsys.List(absolute); err != nil {
+		return "", nil, errs.Hinted(errs.From(err), "LOCATION names a folder that exists")
+	}
+	ours, theirs := resolved(s.store.dir), resolved(absolute)
+	if within(ours, theirs) || within(theirs, ours) {
+		return "", nil, errs.Hinted(errs.New(errs.Bind, "the folder %s overlaps the database", absolute), "keep the two apart")
+	}
+	for dir := absolute; ; {
+		entries, err := fsys.List(dir)
+		at := slices.IndexFunc(entries, func(e fs.DirEntry) bool {
+			_, _, ok := catalog.SplitFolder(e.Name())
+			return ok && e.IsDir()
+		})
+		if at < 0 {
+			return absolute, levels, err
+		}
+		name, _, _ := catalog.SplitFolder(entries[at].Name())
+		dir, levels = filepath.Join(dir, entries[at].Name()), append(levels, name)
+	}
+}
+
+// resolved follows the links in as much of a path as exists.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolved(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func within(path, dir string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// walk finds the folders of the partitions that spec picks. Their keys have TEXT for a VALUE.
+func (s *Store) walk(t *catalog.Table, spec catalog.Spec, warn func(string)) (found []Partition, _ error) {
+	scheme := t.Scheme()
+	found = []Partition{{folder: &folder{store: s, dir: t.Location}}}
+	for level := range scheme {
+		var below []Partition
+		for _, p := range found {
+			entries, err := s.fs.List(p.folder.dir)
+			if err != nil && (level == 0 || !errors.Is(err, fs.ErrNotExist)) {
+				return nil, err
+			}
+			for _, e := range entries {
+				path := filepath.Join(p.folder.dir, e.Name())
+				value, ok := scheme[level].Parse(e.Name())
+				switch isDir := e.IsDir() || e.Type() == fs.ModeSymlink && filepath.Ext(path) != ".parquet"; {
+				case ok && isDir && spec.Allows(level, value):
+					name := strings.TrimPrefix(p.Name+"/"+e.Name(), "/")
+					below = append(below, Partition{Name: name, Key: append(slices.Clip(p.Key), value), folder: &folder{store: s, dir: path}})
+				case ok && isDir, e.Name()[0] == '.', e.Name()[0] == '_':
+				case isDir || filepath.Ext(path) == ".parquet":
+					warn(fmt.Sprintf("%s is not read: only folders named %s=... belong there", path, scheme[level].Name))
+				}
+			}
+		}
+		found = below
+	}
+	return found, nil
+}
+
+// Resolve returns a table as this snapshot is to read it. For an external table it reads the
+// folders of the partitions that spec picks, and finds the columns in their files. A column that
+// no type holds has the type NULL. With hold, the files stay readable though they are deleted.
+func (s *Snapshot) Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*catalog.Table, error) {
+	if t.Kind != catalog.External {
+		return t, nil
+	}
+	partitions, err := s.store.walk(t, spec, s.warn)
+	if err != nil {
+		return nil, err
+	}
+	for i := range partitions {
+		p, room := &partitions[i], 0
+		if hold {
+			room = mostHeldFiles() - len(s.open)
+		}
+		p.Err = p.folder.read(room)
+		for _, f := range p.folder.live {
+			if p.Segments = append(p.Segments, f.segment(p)); f.held != nil {
+				s.open = append(s.open, f)
+			}
+		}
+		for _, stray := range p.folder.strays {
+			s.warn(fmt.Sprintf("%s is not read: %s", stray.Path, stray.Reason))
+		}
+	}
+	partitions = slices.DeleteFunc(partitions, func(p Partition) bool { return p.Segments == nil && p.Err == nil })
+	own, err := columnsOf(t, partitions)
+	if err != nil {
+		return nil, err
+	}
+	scheme := own.Scheme()
+	for i := range partitions {
+		p := &partitions[i]
+		if key, ok := scheme.Parse(p.Name); ok {
+			p.Key = key
+		} else {
+			p.Key = make(catalog.Key, len(scheme))
+			p.Err = &errs.Error{Code: errs.Corrupt, File: p.folder.dir, Message: "the folder's name does not fit the type of its column", Hint: "rename it"}
+		}
+	}
+	sortPartitions(partitions)
+	s.external[own] = partitions
+	return own, nil
+}
+
+func (s *Snapshot) warn(warning string) {
+	const most = 20
+	if len(s.warnings) < most {
+		s.warnings = append(s.warnings, warning)
+	} else if len(s.warnings) == most {
+		s.warnings = append(s.warnings, "there are more like these; VACUUM DRY RUN lists the files")
+	}
+}
+
+// columnsOf returns t with the columns of its files, united by name, and then those that only the
+// paths have.
+func columnsOf(t *catalog.Table, partitions []Partition) (*catalog.Table, error) {
+	own, positions := *t, map[string]int{}
+	own.Columns, own.PartitionBy = nil, slices.Clone(t.PartitionBy)
+	add := func(name string, typ types.Type) int {
+		at, ok := positions[catalog.Fold(name)]
+		if !ok {
+			at, positions[catalog.Fold(name)] = len(own.Columns), len(own.Columns)
+			own.Columns = append(own.Columns, catalog.Column{ID: catalog.ColumnID(at + 1), Name: name, Type: typ})
+		}
+		return at
+	}
+	for _, p := range partitions {
+		for _, segment := range p.Segments {
+			for _, c := range segment.foreign.footer.Columns() {
+				add(c.Name, c.Type)
+			}
+		}
+	}
+	scheme := t.Scheme()
+	for i := range own.PartitionBy {
+		part := &own.PartitionBy[i]
+		position, typ := t.Position(part.Column), types.Of(types.Timestamp)
+		if part.Func == catalog.ByValue {
+			typ = pathType(partitions, slices.IndexFunc(scheme, func(l catalog.Level) bool { return l.Position == position && l.Func == catalog.ByValue }))
+		}
+		c := own.Columns[add(t.Columns[position].Name, typ)]
+		if part.Column = c.ID; len(partitions) > 0 {
+			if err := part.Fit(c); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &own, nil
+}
+
+// pathType returns the type of a column that only the paths have: the first of BIGINT and DATE
+// that spells every value as its folder does, or else TEXT.
+func pathType(partitions []Partition, level int) types.Type {
+	for _, kind := range []types.Kind{types.BigInt, types.Date} {
+		if len(partitions) > 0 && !slices.ContainsFunc(partitions, func(p Partition) bool {
+			v, misfit := types.Cast(p.Key[level], types.Of(kind))
+			return misfit != nil || v.String() != p.Key[level].String()
+		}) {
+			return types.Of(kind)
+		}
+	}
+	return types.Of(types.Text)
+}

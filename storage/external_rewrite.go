@@ -1,0 +1,186 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// An output has this after its name until it is whole, and a writer's lock has this after its id.
+const (
+	unfinished = ".tmp"
+	writerLock = ".lock"
+)
+
+// Rewrite replaces files of one external partition. It commits by itself, in that partition's
+// manifest, and so is no part of a transaction.
+type Rewrite struct {
+	folder  *folder
+	id      string
+	writer  io.Closer
+	outputs []string
+	keep    bool // the manifest names the outputs, or may
+}
+
+// Generation returns that of an external partition's manifest, or 0 if it has none.
+func (p *Partition) Generation() int64 {
+	if p.folder.manifest == nil {
+		return 0
+	}
+	return p.folder.manifest.Generation
+}
+
+// Layout returns the schema that holds the rows of some external segments.
+func Layout(segments []Segment) (*pq.Layout, error) {
+	inputs := make([]pq.Input, len(segments))
+	for i, s := range segments {
+		inputs[i] = pq.Input{Name: s.Path, Footer: s.foreign.footer}
+	}
+	return pq.Unite(inputs)
+}
+
+// Rewrite starts to change an external partition. The caller closes the result.
+func (p *Partition) Rewrite() (_ *Rewrite, err error) {
+	f := p.folder
+	if f.manifest == nil {
+		if err := f.bootstrap(); err != nil {
+			return nil, err
+		}
+	}
+	// Other databases may have the same folder, so the writer registers there (rule 6).
+	w := &Rewrite{folder: f, id: newID()}
+	w.writer, err = f.store.fs.Lock(f.path(reserved+w.id+writerLock), vfs.Shared)
+	return w, err
+}
+
+// bootstrap gives the folder a manifest of its live files, before any output appears (rule 8).
+func (f *folder) bootstrap() error {
+	first := &folderManifest{Superseded: &[]identity{}}
+	for _, file := range f.live {
+		first.Files = append(first.Files, file.Name)
+	}
+	err := f.update(func(m *folderManifest) (*folderManifest, error) {
+		if m != nil {
+			return nil, folderChanged(f.dir)
+		}
+		return first, f.unchanged(f.live)
+	})
+	if err == nil {
+		f.manifest = first
+	}
+	return certain(err)
+}
+
+func (f *folder) unchanged(files []*foreignFile) error {
+	for _, file := range files {
+		if same, err := f.stillIs(file.identity); err != nil {
+			return err
+		} else if !same {
+			return folderChanged(f.path(file.Name))
+		}
+	}
+	return nil
+}
+
+func (f *folder) stillIs(file identity) (bool, error) {
+	info, err := f.store.fs.Stat(f.path(file.Name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && file.is(identityOf(info)), err
+}
+
+// Create starts an output.
+func (w *Rewrite) Create(layout *pq.Layout) (*SegmentWriter, error) {
+	name := fmt.Sprintf("%s%s-%d.parquet", reserved, w.id, len(w.outputs)+1)
+	w.outputs = append(w.outputs, name)
+	file, err := w.folder.store.fs.Create(w.folder.path(name + unfinished))
+	if err != nil {
+		return nil, err
+	}
+	return &SegmentWriter{Writer: pq.NewWriter(file, layout), file: file, segment: Segment{Path: w.folder.path(name)}}, nil
+}
+
+// Commit makes the swaps the next generation, and then deletes the inputs. It returns a failure
+// to delete as a warning.
+func (w *Rewrite) Commit(swaps []Swap) (generation int64, warning, _ error) {
+	f := w.folder
+	if err := w.publishOutputs(); err != nil {
+		return 0, nil, err
+	}
+	files, inputs := f.after(swaps)
+	var gone []identity
+	for _, file := range inputs {
+		gone = append(gone, file.identity)
+	}
+	err := f.update(func(m *folderManifest) (*folderManifest, error) {
+		if m == nil || m.Generation != f.manifest.Generation || m.ours() != f.manifest.ours() || !slices.Equal(m.Files, f.manifest.Files) {
+			return nil, folderChanged(f.dir)
+		}
+		if m.Generation, m.Files = m.Generation+1, files; m.ours() {
+			*m.Superseded = append(*m.Superseded, gone...)
+		}
+		return m, f.unchanged(f.live)
+	})
+	if w.keep = err == nil || errs.CodeOf(err) == errs.CommitUnknown; err != nil {
+		return 0, nil, err
+	}
+	v := &sweep{}
+	if warning = f.clear(v, gone); warning == nil && v.warnings != nil {
+		warning = errors.New(v.warnings[0])
+	}
+	return f.manifest.Generation + 1, warning, nil
+}
+
+func (w *Rewrite) publishOutputs() error {
+	f := w.folder
+	for _, name := range w.outputs {
+		if err := f.store.fs.Sync(f.path(name + unfinished)); err != nil {
+			return err
+		}
+		if err := f.store.fs.Rename(f.path(name+unfinished), f.path(name)); err != nil {
+			return err
+		}
+	}
+	return f.store.fs.SyncDir(f.dir)
+}
+
+// after returns the names of the live files once the swaps are made, and the files that go.
+func (f *folder) after(swaps []Swap) (names []string, inputs []*foreignFile) {
+	instead := map[*foreignFile][]Segment{}
+	for _, swap := range swaps {
+		for _, old := range swap.Old {
+			instead[old.foreign], inputs = nil, append(inputs, old.foreign)
+		}
+		instead[swap.Old[0].foreign] = swap.New
+	}
+	names = []string{}
+	for _, file := range f.live {
+		outputs, swapped := instead[file]
+		if !swapped {
+			names = append(names, file.Name)
+		}
+		for _, output := range outputs {
+			names = append(names, filepath.Base(output.Path))
+		}
+	}
+	return names, inputs
+}
+
+// Close deletes the outputs unless they were committed, and ends the registration.
+func (w *Rewrite) Close() {
+	f := w.folder
+	// What stays is an orphan, which no reader sees and VACUUM deletes.
+	for i := 0; i < len(w.outputs) && !w.keep; i++ {
+		_, _ = f.store.fs.Remove(f.path(w.outputs[i]+unfinished)), f.store.fs.Remove(f.path(w.outputs[i]))
+	}
+	_ = w.writer.Close()
+	_, _ = f.store.isHeldAt(f.path(reserved + w.id + writerLock))
+}

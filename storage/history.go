@@ -1,0 +1,106 @@
+package storage
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// With history on, a commit saves the manifest that it replaces, and lists that and the files that
+// it retires in its record. Only when the old version expires do they become retired in the
+// manifest, for the collector. So the manifest does not grow with the versions that it keeps.
+
+// keepVersion makes the draft next keep the version before it, if history asks for that. It takes
+// what the commit's changes retired out of next.Retired.
+func (st *Stage) keepVersion(base, next *manifest) error {
+	if base.History == 0 || next.History == 0 {
+		return nil
+	}
+	path, err := writeSealed(st, versionsDir, &manifest{FormatVersion: formatVersion, Generation: base.Generation, Tables: base.Tables})
+	next.pending.Kept = []retired{{path, base.Generation, next.Generation}}
+	next.Retired = slices.DeleteFunc(next.Retired, func(r retired) bool {
+		kept := r.Until == next.Generation && r.Since != 0
+		if kept {
+			next.pending.Kept = append(next.pending.Kept, r)
+		}
+		return kept
+	})
+	return err
+}
+
+// expired returns the oldest version of m that was still current within its history of now, and
+// the files that only versions before that need.
+func (s *Store) expired(m *manifest, now time.Time) (oldest int64, files []retired, _ error) {
+	oldest = m.Oldest
+	horizon := now.Add(-time.Duration(m.History) * time.Millisecond)
+	err := s.commitsAfter(m, m.Oldest, func(c *commit) bool {
+		if m.History > 0 && c.Kept != nil && c.Time.After(horizon) {
+			return false
+		}
+		oldest, files = c.Version, append(files, c.Kept...)
+		return true
+	})
+	return oldest, files, err
+}
+
+// Expiring reports whether a commit would let some version go.
+func (s *Snapshot) Expiring() (bool, error) {
+	oldest, _, err := s.store.expired(s.m, time.Now())
+	return oldest > s.m.Oldest, err
+}
+
+// TableAt returns the table that had a name in an earlier version, and pins that version.
+func (s *Snapshot) TableAt(name string, version int64) (*catalog.Table, error) {
+	if latest := s.base.Generation; version < 1 || version > latest {
+		e := errs.New(errs.Bind, "there is no version %d; the latest is %d", version, latest)
+		return nil, errs.Hinted(e, "SHOW HISTORY lists them")
+	}
+	m := s.base
+	if version < m.Generation {
+		var err error
+		if m, err = s.pinVersion(version); err != nil {
+			return nil, err
+		}
+	}
+	t, err := m.catalog.ByName(name)
+	if err != nil {
+		e := errs.From(err)
+		e.Message, e.Hint = e.Message+" in version "+strconv.FormatInt(version, 10), "SHOW HISTORY says when it was created"
+		return nil, e
+	}
+	if t.Kind == catalog.External {
+		return nil, errs.Hinted(errs.New(errs.Bind, "an external table has no history"), "drop AT VERSION")
+	}
+	own := *t
+	s.past[&own] = m.table(t.ID)
+	return &own, nil
+}
+
+// pinVersion pins, and then looks whether the version is still kept (rule 5).
+func (s *Snapshot) pinVersion(version int64) (*manifest, error) {
+	pin, err := s.store.hold(pinsDir + "/" + strconv.FormatInt(version, 10))
+	if err != nil && !readOnly(err) {
+		return nil, err
+	}
+	s.pins = append(s.pins, pin)
+	latest, err := s.store.readManifest()
+	if err != nil {
+		return nil, err
+	}
+	var kept []retired
+	if version >= latest.Oldest {
+		err = s.store.commitsAfter(s.base, version, func(c *commit) bool { kept = c.Kept; return false })
+	}
+	if err != nil {
+		return nil, err
+	}
+	if kept == nil {
+		e := errs.New(errs.Bind, "version %d is no longer kept; the oldest is %d", version, latest.Oldest)
+		return nil, errs.Hinted(e, "ALTER DATABASE SET history = '7 days' keeps versions from then on")
+	}
+	m := &manifest{}
+	return m, readSealed(s.store, kept[0].Path, m, m.validate)
+}

@@ -1,0 +1,122 @@
+package storage
+
+import (
+	"slices"
+
+	"github.com/penstockdb/penstock/catalog"
+)
+
+// The log has a record of every commit. The latest stand in the manifest, and the rest in
+// immutable files that grow as lists of segments do.
+const (
+	longestInlineLog = 16
+	longestLog       = 1024
+)
+
+// commit is the record of one generation.
+type commit struct {
+	catalog.Commit
+	// Kept is what history holds on to, of the version before this one: its manifest first, and
+	// then the files that this commit stopped naming. It means nothing once that version expired.
+	Kept []retired `json:"kept,omitempty"`
+}
+
+func (c *commit) note(change *Change) {
+	if !slices.Contains(c.Kinds, string(change.Kind)) {
+		c.Kinds = append(slices.Clip(c.Kinds), string(change.Kind))
+	}
+	if change.Table != nil && !slices.Contains(c.Tables, change.Table.Name) {
+		c.Tables = append(slices.Clip(c.Tables), change.Table.Name)
+	}
+}
+
+// logFile holds the records of the versions First to Last.
+type logFile struct {
+	Path  string `json:"path"`
+	First int64  `json:"first"`
+	Last  int64  `json:"last"`
+	Since int64  `json:"since"`
+}
+
+type logContent struct {
+	Commits []commit `json:"commits"`
+}
+
+func (l *logContent) validate() error {
+	for _, c := range l.Commits {
+		if err := validRetired(c.Kept); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) readLog(file logFile) ([]commit, error) {
+	var content logContent
+	err := readSealed(s, file.Path, &content, content.validate)
+	return content.Commits, err
+}
+
+// commitsAfter shows visit the records after a version, in order, while it returns true.
+func (s *Store) commitsAfter(m *manifest, version int64, visit func(*commit) bool) error {
+	each := func(commits []commit) bool {
+		for i := range commits {
+			if commits[i].Version > version && !visit(&commits[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	for _, file := range m.Log {
+		if file.Last <= version {
+			continue
+		}
+		if commits, err := s.readLog(file); err != nil || !each(commits) {
+			return err
+		}
+	}
+	each(m.Commits)
+	return nil
+}
+
+// History returns the record of every commit, oldest first, and the oldest version that can be read.
+func (s *Snapshot) History() (commits []catalog.Commit, oldest int64, _ error) {
+	err := s.store.commitsAfter(s.m, 0, func(c *commit) bool {
+		commits = append(commits, c.Commit)
+		return true
+	})
+	return commits, s.m.Oldest, err
+}
+
+// shelveLog moves the records of the draft m to a file of the stage, if they have grown long.
+func (st *Stage) shelveLog(m *manifest) error {
+	size := 0
+	for _, c := range m.Commits {
+		size += 1 + len(c.Kept)/8
+	}
+	if size < longestInlineLog {
+		return nil
+	}
+	run, files := m.Commits, slices.Clone(m.Log)
+	for len(files) > 0 {
+		last := files[len(files)-1]
+		if n := int(last.Last - last.First + 1); n > len(run) || n+len(run) > longestLog {
+			break
+		}
+		earlier, err := st.txn.store.readLog(last)
+		if err != nil {
+			return err
+		}
+		m.retire(last.Path, last.Since)
+		run, files = slices.Concat(earlier, run), files[:len(files)-1]
+	}
+	run = slices.Clone(run)
+	for i := range run {
+		if run[i].Version <= m.Oldest {
+			run[i].Kept = nil
+		}
+	}
+	path, err := writeSealed(st, logDir, &logContent{run})
+	m.Commits, m.Log = nil, append(files, logFile{path, run[0].Version, run[len(run)-1].Version, m.Generation})
+	return err
+}

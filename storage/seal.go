@@ -1,0 +1,65 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// A sealed file is a JSON object whose last field is the CRC-32 of all the bytes before that
+// field. JSON alone would let a flipped digit pass.
+const sealFormat = `,"checksum":"%08x"}` + "\n"
+
+func seal[T any](object *T) ([]byte, error) {
+	encoded, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	body := encoded[:len(encoded)-len("}")]
+	return fmt.Appendf(body, sealFormat, crc32.ChecksumIEEE(body)), nil
+}
+
+func verifySeal(encoded []byte) error {
+	body := encoded[:max(0, len(encoded)-len(fmt.Sprintf(sealFormat, 0)))]
+	if !bytes.Equal(encoded[len(body):], fmt.Appendf(nil, sealFormat, crc32.ChecksumIEEE(body))) {
+		return errors.New("it fails its checksum")
+	}
+	return nil
+}
+
+// writeSealed puts an object in a new file of the stage, and returns its name.
+func writeSealed[T any](st *Stage, folder string, object *T) (name string, _ error) {
+	encoded, err := seal(object)
+	if err != nil {
+		return "", err
+	}
+	name, file, err := st.create(folder, ".json")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(encoded)
+	return name, errors.Join(err, file.Close())
+}
+
+// readSealed fills an object from a file that a manifest names, and then has it validated.
+func readSealed[T any](s *Store, name string, object *T, validate func() error) error {
+	encoded, err := vfs.ReadFile(s.fs, s.path(name))
+	if err != nil {
+		return missing(err)
+	}
+	if err = verifySeal(encoded); err == nil {
+		err = json.Unmarshal(encoded, object)
+	}
+	if err == nil {
+		err = validate()
+	}
+	if err != nil {
+		return errs.Damaged(s.path(name), "%v", err)
+	}
+	return nil
+}
