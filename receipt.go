@@ -3,6 +3,8 @@ package penstock
 import (
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/operators"
+	"github.com/penstockdb/penstock/plan"
 )
 
 // Receipt is what a statement wrote.
@@ -20,30 +22,109 @@ type Receipt struct {
 	Slices       int64
 	Partitions   int // the workers that shared the slices
 
+	// What a statement other than a load did to the rows.
+	RowsInserted, RowsUpdated, RowsDeleted int64
+
+	// Compacted has an entry for each partition that a compaction looked at.
+	Compacted []Compacted
+
 	// Warnings are what deserves a look though the statement succeeded.
 	Warnings []string
 }
 
-// loadRow returns the receipt of a load as a result.
-func (r *Receipt) loadRow() ([]vec.Field, *vec.Batch) {
-	var fields []vec.Field
-	var row []types.Value
-	add := func(name string, v types.Value) {
-		fields, row = append(fields, vec.Field{Name: name, Type: v.Type}), append(row, v)
+// Compacted is what a compaction did to one partition.
+type Compacted struct {
+	Partition               string
+	FilesBefore, FilesAfter int64
+	BytesBefore, BytesAfter int64
+	Rows                    int64
+	// Generation is the version of the database that has the partition so or, for an external
+	// table, the generation of the partition's own manifest. It is 0 if there is none yet.
+	Generation int64
+}
+
+// receiptOf returns the receipt of a statement, also as rows. version is 0 if it committed
+// nothing, and began is the version that it saw.
+func receiptOf(p *plan.Plan, result *operators.Result, version, began int64) (r Receipt, _ []vec.Field, _ *vec.Batch) {
+	r = Receipt{Version: version, Warnings: result.Warnings}
+	for _, change := range result.Changes {
+		if change.Table != nil {
+			r.Table = change.Table.Name
+		}
 	}
-	count := func(n int64) types.Value { return types.IntValue(types.BigInt, n) }
-	version := count(r.Version)
-	version.Valid = r.Version != 0
-	add("table", types.TextValue(r.Table))
-	add("version", version)
-	add("rows_read", count(r.RowsRead))
-	add("rows_loaded", count(r.RowsLoaded))
-	add("rows_rejected", count(r.RowsRejected))
-	add("lines_skipped", count(r.LinesSkipped))
-	add("bytes", count(r.Bytes))
-	add("slices", count(r.Slices))
-	add("partitions", count(int64(r.Partitions)))
-	batch := vec.BatchOf(fields)
-	batch.Append(row...)
-	return fields, batch
+	switch l, c := result.Load, result.Changed; {
+	case l != nil:
+		r.Table, r.RowsRead, r.RowsLoaded, r.LinesSkipped = l.Table, l.Rows, l.Rows, l.Skipped
+		r.Bytes, r.Slices, r.Partitions = l.Bytes, l.Slices, l.Workers
+		fields, rows := tabulate([]Receipt{r}, (*Receipt).loadCells)
+		return r, fields, rows
+	case c != nil:
+		r.Table, r.RowsInserted, r.RowsUpdated, r.RowsDeleted = c.Table, c.Inserted, c.Updated, c.Deleted
+		fields, rows := tabulate([]Receipt{r}, (*Receipt).changeCells)
+		return r, fields, rows
+	case p.Compaction != nil:
+		if r.Table = p.Compaction.Table.Name; result.Changes == nil {
+			version = began
+		}
+		for _, c := range result.Compacted {
+			if !p.Alone {
+				c.Generation = version
+			}
+			r.Compacted = append(r.Compacted, Compacted{c.Partition, c.Before.Files, c.After.Files, c.Before.Bytes, c.After.Bytes, c.After.Rows, c.Generation})
+		}
+		fields, rows := tabulate(r.Compacted, (*Compacted).cells)
+		return r, fields, rows
+	}
+	return r, nil, nil
+}
+
+// cell is one named value of a receipt's row.
+type cell struct {
+	name  string
+	value types.Value
+}
+
+func countCell(name string, n int64) cell { return cell{name, types.IntValue(types.BigInt, n)} }
+
+func versionCell(name string, n int64) cell {
+	c := countCell(name, n)
+	c.value.Valid = n != 0
+	return c
+}
+
+func (r *Receipt) loadCells() []cell {
+	return []cell{
+		{"table", types.TextValue(r.Table)}, versionCell("version", r.Version),
+		countCell("rows_read", r.RowsRead), countCell("rows_loaded", r.RowsLoaded), countCell("rows_rejected", r.RowsRejected),
+		countCell("lines_skipped", r.LinesSkipped), countCell("bytes", r.Bytes), countCell("slices", r.Slices), countCell("partitions", int64(r.Partitions)),
+	}
+}
+
+func (r *Receipt) changeCells() []cell {
+	return []cell{
+		{"table", types.TextValue(r.Table)}, versionCell("version", r.Version),
+		countCell("rows_inserted", r.RowsInserted), countCell("rows_updated", r.RowsUpdated), countCell("rows_deleted", r.RowsDeleted),
+	}
+}
+
+func (c *Compacted) cells() []cell {
+	return []cell{
+		{"partition", types.TextValue(c.Partition)}, countCell("files_before", c.FilesBefore), countCell("files_after", c.FilesAfter),
+		countCell("bytes_before", c.BytesBefore), countCell("bytes_after", c.BytesAfter), countCell("rows", c.Rows), versionCell("generation", c.Generation),
+	}
+}
+
+func tabulate[T any](items []T, cells func(*T) []cell) (fields []vec.Field, rows *vec.Batch) {
+	for _, c := range cells(new(T)) {
+		fields = append(fields, vec.Field{Name: c.name, Type: c.value.Type})
+	}
+	rows = vec.BatchOf(fields)
+	for i := range items {
+		var row []types.Value
+		for _, c := range cells(&items[i]) {
+			row = append(row, c.value)
+		}
+		rows.Append(row...)
+	}
+	return fields, rows
 }

@@ -28,7 +28,7 @@ type Rows struct {
 // finished returns the rows of a statement that has run. batch may be nil.
 func finished(fields []vec.Field, batch *vec.Batch, receipt Receipt) *Rows {
 	r := &Rows{schema: vec.Schema(fields), batches: make(chan *vec.Batch, 1), cancel: func() {}, receipt: receipt}
-	if batch != nil {
+	if batch != nil && batch.Rows > 0 {
 		r.batches <- batch
 	}
 	close(r.batches)

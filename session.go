@@ -129,6 +129,10 @@ func (s *Session) start(ctx context.Context, src parser.Source, args []any) (*Ro
 	if st.parameters, err = parameters(tree, args); err != nil {
 		return nil, err
 	}
+	return s.run(ctx, st)
+}
+
+func (s *Session) run(ctx context.Context, st *statement) (rows *Rows, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.once && s.open == nil {
@@ -139,8 +143,7 @@ func (s *Session) start(ctx context.Context, src parser.Source, args []any) (*Ro
 	}
 	st.settings = s.settings
 	st.settings.MemoryLimit = s.db.pool.Limit()
-	var rows *Rows
-	if tree.Explain == nil && (tree.Begin || tree.Commit || tree.Rollback || tree.Set != nil) {
+	if tree := st.tree; tree.Explain == nil && (tree.Begin || tree.Commit || tree.Rollback || tree.Set != nil) {
 		rows, err = s.control(ctx, st)
 	} else {
 		rows, err = st.run(ctx, s.open)

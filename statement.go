@@ -2,6 +2,7 @@ package penstock
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/penstockdb/penstock/exec"
@@ -75,42 +76,62 @@ func (st *statement) attempt(ctx context.Context, open *transaction) (*Rows, err
 		leave()
 		return nil, err
 	}
+	snapshot := t.txn.Snapshot()
 	end := func() []string {
 		defer leave()
+		snapshot.Close()
 		return t.release()
 	}
 
 	st.inputs.Ctx = ctx
-	snapshot := t.txn.Snapshot()
 	p, err := plan.Bind(st.tree, st.env(snapshot))
-	if err == nil && st.tree.Explain == nil && p.Result != nil {
+	warnings := slices.Concat(snapshot.Warnings(), p.Warnings)
+	var rows *Rows
+	switch {
+	case err != nil:
+	case st.tree.Explain != nil && !st.tree.Explain.Analyze:
+		rows = st.explained(explain.New(p, nil), Receipt{})
+	case p.Alone && open != nil:
+		err = errs.Hinted(errs.New(errs.Bind, "%s cannot run inside a transaction, since no rollback could undo it", p.Statement), "COMMIT or ROLLBACK first")
+	case st.tree.Explain == nil && p.Streams:
 		t.read(p)
-		return streaming(ctx, p.Result, func(ctx context.Context, emit func(*vec.Batch) error) error {
+		rows = streaming(ctx, p.Result, func(ctx context.Context, emit func(*vec.Batch) error) error {
 			defer end()
 			env := st.operatorEnv(snapshot)
 			env.Output = emit
 			_, err := st.runPlan(ctx, p, env)
 			return err
-		}), nil
-	}
-	var rows *Rows
-	switch {
-	case err != nil:
-	case st.tree.Explain != nil && !st.tree.Explain.Analyze:
-		rows = st.explained(explain.New(p, nil), Receipt{Warnings: p.Warnings})
+		})
+		rows.receipt.Warnings = warnings
+		return rows, nil
 	default:
-		rows, err = st.complete(ctx, t, p, open == nil)
+		rows, err = st.complete(ctx, t, p, snapshot, open == nil)
 	}
-	if warnings := end(); err == nil {
-		rows.receipt.Warnings = append(rows.receipt.Warnings, warnings...)
+	if late := end(); err == nil {
+		rows.receipt.Warnings = slices.Concat(warnings, rows.receipt.Warnings, late)
 	}
 	return rows, err
 }
 
 // complete runs a plan to its end, and commits it if the transaction is its own.
-func (st *statement) complete(ctx context.Context, t *transaction, p *plan.Plan, own bool) (*Rows, error) {
-	env := st.operatorEnv(t.txn.Snapshot())
-	env.Stage = t.txn.Stage()
+func (st *statement) complete(ctx context.Context, t *transaction, p *plan.Plan, snapshot *storage.Snapshot, own bool) (*Rows, error) {
+	env, output := st.operatorEnv(snapshot), vec.BatchOf(p.Result)
+	if env.Stage = t.txn.Stage(); st.tree.Explain == nil {
+		env.Output = func(b *vec.Batch) error {
+			output.AppendRange(b, 0, b.Rows)
+			return nil
+		}
+	}
+	var version int64
+	if p.Expire {
+		err := t.txn.Apply(&storage.Change{Kind: storage.Expire})
+		if err == nil {
+			version, err = t.commit(ctx, st, nil)
+		}
+		if own = false; err != nil {
+			return nil, err
+		}
+	}
 	result, err := st.runPlan(ctx, p, env)
 	if err == nil {
 		err = t.txn.Apply(result.Changes...)
@@ -120,33 +141,25 @@ func (st *statement) complete(ctx context.Context, t *transaction, p *plan.Plan,
 		return nil, err
 	}
 	t.read(p)
-	receipt := Receipt{Warnings: result.Warnings}
-	for _, change := range result.Changes {
-		receipt.Table = change.Table.Name
-	}
-	if l := result.Load; l != nil {
-		receipt.RowsRead, receipt.RowsLoaded, receipt.LinesSkipped = l.Rows, l.Rows, l.Skipped
-		receipt.Bytes, receipt.Slices, receipt.Partitions = l.Bytes, l.Slices, l.Workers
-	}
 	var report *explain.Report
 	if st.tree.Explain != nil {
 		report = explain.New(p, result.Metrics)
 	}
 	ran := st.executor.Elapsed()
 	if own {
-		if receipt.Version, err = t.commit(ctx, st, report); err != nil {
+		if version, err = t.commit(ctx, st, report); err != nil {
 			return nil, err
 		}
 	}
+	receipt, fields, rows := receiptOf(p, result, version, snapshot.Version())
 	switch {
 	case report != nil:
 		report.Finish(st.executor.Elapsed()-ran, st.executor.Elapsed())
 		return st.explained(report, receipt), nil
-	case result.Load != nil:
-		fields, row := receipt.loadRow()
-		return finished(fields, row, receipt), nil
+	case p.Result != nil:
+		return finished(p.Result, output, receipt), nil
 	}
-	return finished(nil, nil, receipt), nil
+	return finished(fields, rows, receipt), nil
 }
 
 func (st *statement) explained(report *explain.Report, receipt Receipt) *Rows {

@@ -105,6 +105,7 @@ func (t *transaction) commit(ctx context.Context, st *statement, report *explain
 
 func (t *transaction) audit(ctx context.Context, st *statement, audits []catalog.Audit, report *explain.Report) error {
 	snapshot := t.txn.Snapshot()
+	defer snapshot.Close()
 	p, err := plan.BindAudit(audits, t.txn.Began(), st.env(snapshot))
 	if err != nil {
 		return err

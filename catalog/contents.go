@@ -15,6 +15,11 @@ func (e Extent) Plus(o Extent) Extent {
 	return Extent{e.Files + o.Files, e.RowGroups + o.RowGroups, e.Rows + o.Rows, e.Bytes + o.Bytes}
 }
 
+// Minus returns the extent without a part of it.
+func (e Extent) Minus(o Extent) Extent {
+	return Extent{e.Files - o.Files, e.RowGroups - o.RowGroups, e.Rows - o.Rows, e.Bytes - o.Bytes}
+}
+
 // Partition is the files that hold the rows of one key, in row order.
 type Partition struct {
 	Name  string

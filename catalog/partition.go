@@ -77,6 +77,15 @@ func (t *Table) Scheme() (s Scheme) {
 	return s
 }
 
+// Names returns the name of each level.
+func (s Scheme) Names() []string {
+	names := make([]string, len(s))
+	for i, l := range s {
+		names[i] = l.Name
+	}
+	return names
+}
+
 // Fit checks that the part can be computed from a column.
 func (p *Part) Fit(c Column) error {
 	var ok bool

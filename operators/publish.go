@@ -6,7 +6,7 @@ import (
 	"github.com/penstockdb/penstock/storage"
 )
 
-// publish follows validate in its pipeline, so its Finish runs only if every check passed.
+// publish comes after validate, so its Finish runs only if every check passed.
 type publish struct {
 	idle
 	*plan.Publish
@@ -16,13 +16,21 @@ type publish struct {
 func (*publish) Part(*exec.Task) exec.Part { return idle{} }
 
 func (p *publish) Finish(t *exec.Task) error {
-	change := &storage.Change{Table: p.Table, Replace: p.Replace, Add: p.run.staged.segments}
-	t.Produced(0)
-	for _, s := range change.Add {
-		t.Produced(s.Rows)
-		t.Count("files", 1)
-		t.Count("bytes", s.Bytes)
+	change := &storage.Change{Kind: storage.Append, Table: p.Table, Add: p.run.staged}
+	if p.Replace {
+		change.Kind = storage.Overwrite
 	}
+	countFiles(t, change.Add)
 	p.run.result.Changes = append(p.run.result.Changes, change)
 	return p.run.Stage.Sync()
+}
+
+// countFiles adds new files to an operator's metrics.
+func countFiles(t *exec.Task, segments []storage.Segment) {
+	t.Produced(0)
+	for i := range segments {
+		t.Produced(segments[i].Rows)
+		t.Count("files", 1)
+		t.Count("bytes", segments[i].Bytes)
+	}
 }

@@ -30,21 +30,26 @@ type Env struct {
 
 // Result is what a plan did.
 type Result struct {
-	Metrics  []exec.Metrics // of each pipeline
-	Changes  []*storage.Change
-	Load     *LoadCounts // nil for other statements
+	Metrics []exec.Metrics // of each pipeline
+	Changes []*storage.Change
+	// At most one of these is set.
+	Load      *LoadCounts
+	Changed   *RowCounts
+	Compacted []Compacted
+
 	Warnings []string
 }
 
 // run is the state that the operators of one statement share.
 type run struct {
 	Env
-	result   Result
-	verdict  verdict
-	keySets  map[*plan.KeySet]*keySet
-	breakers map[plan.Node]exec.Source
-	staged   *stageFiles
-	cleanups []func()
+	result     Result
+	verdict    verdict
+	keySets    map[*plan.KeySet]*keySet
+	breakers   map[plan.Node]exec.Source
+	staged     []storage.Segment // by a write
+	compaction *compaction
+	cleanups   []func()
 }
 
 // Run runs the pipelines of p in order. If it fails, the caller discards the stage.
@@ -55,7 +60,11 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 			cleanup()
 		}
 	}()
-	r.result.Warnings = slices.Clone(p.Warnings)
+	if p.Compaction != nil {
+		if err := r.startCompaction(p.Compaction); err != nil {
+			return nil, err
+		}
+	}
 	for i := range p.Pipelines {
 		pipeline, err := r.build(&p.Pipelines[i])
 		if err != nil {
@@ -70,13 +79,7 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 			r.result.Load.Workers = metrics.Workers
 		}
 	}
-	if p.Create != nil {
-		r.result.Changes = append(r.result.Changes, &storage.Change{Table: p.Create, Create: true})
-	}
-	if p.Drop != nil {
-		r.result.Changes = append(r.result.Changes, &storage.Change{Table: p.Drop, Drop: true})
-	}
-	return &r.result, nil
+	return &r.result, r.define(p)
 }
 
 // atEnd runs cleanup when the statement ends, however it does.
@@ -106,7 +109,9 @@ func (r *run) source(node plan.Node) exec.Source {
 	case *plan.CSVSource:
 		return newCSVSource(r, n)
 	case *plan.Scan:
-		return &scan{run: r, Scan: n}
+		return newScan(r, n)
+	case *plan.Vacuum:
+		return &vacuum{r, n}
 	case *plan.Values:
 		return values{n.Rows}
 	case *plan.KeyShards:
@@ -119,6 +124,8 @@ func (r *run) transform(node plan.Node) exec.Transform {
 	switch n := node.(type) {
 	case *plan.CheckRows:
 		return &checkRows{n, &r.verdict}
+	case *plan.Partition:
+		return partition{n}
 	case *plan.Filter:
 		return filter{n}
 	case *plan.Project:
@@ -140,6 +147,12 @@ func (r *run) sink(node plan.Node, source exec.Source) exec.Sink {
 		return &validate{run: r, Validate: n, shards: shards}
 	case *plan.StageFiles:
 		return newStageFiles(r, n)
+	case *plan.LimitPartitions:
+		return &limitPartitions{LimitPartitions: n, verdict: &r.verdict, seen: map[uint64]bool{}}
+	case *plan.MergeFiles:
+		return newMergeFiles(r, n, source.(*scan))
+	case *plan.SwapFiles:
+		return &swapFiles{run: r}
 	case *plan.Publish:
 		return &publish{run: r, Publish: n}
 	case *plan.Count:

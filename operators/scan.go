@@ -1,99 +1,167 @@
 package operators
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
-// scan reads stored rows, a row group a slice. It skips files by the manifest's statistics, and
-// row groups by their footer's.
+// scan reads stored rows. A slice is a row group or, in a compaction, several small ones.
 type scan struct {
 	*plan.Scan
-	run      *run
-	segments []storage.Segment
-	ends     []int // the slices up to the end of each segment
+	run    *run
+	scheme catalog.Scheme
+	slices [][]rowGroup
 }
 
-// scanner is one worker's reader, and the file that it read last.
+// rowGroup is where some stored rows are.
+type rowGroup struct {
+	partition *storage.Partition
+	segment   *storage.Segment
+	index     int
+}
+
+// openSegment keeps open the file that was read last.
+type openSegment struct {
+	*storage.SegmentReader
+	segment *storage.Segment
+}
+
+func (o *openSegment) open(snapshot *storage.Snapshot, segment *storage.Segment) (err error) {
+	if o.SegmentReader == nil || o.segment != segment {
+		o.Close()
+		o.segment = segment
+		o.SegmentReader, err = snapshot.Open(segment)
+	}
+	return err
+}
+
+func (o *openSegment) Close() {
+	if o.SegmentReader != nil {
+		o.SegmentReader.Close()
+		o.SegmentReader = nil
+	}
+}
+
+// scanner is one worker's buffers.
 type scanner struct {
+	openSegment
 	reader  *pq.Reader
-	segment int
-	file    *storage.SegmentReader
+	level   *vec.Vector
+	scratch [2][]int64
 }
 
-func (s *scanner) Close() {
-	if s.file != nil {
-		s.file.Close()
-		s.file = nil
+func newScan(r *run, node *plan.Scan) *scan {
+	s := &scan{Scan: node, run: r, scheme: node.Table.Scheme()}
+	if node.Audited {
+		r.verdict.locate = s.locate
 	}
+	return s
 }
 
-func (s *scan) Slices(t *exec.Task) (n int, err error) {
-	if s.Unless != nil && s.run.set(s.Unless).index != nil {
-		return 0, nil
+func (s *scan) Slices(t *exec.Task) (_ int, err error) {
+	switch {
+	case s.Only != nil:
+		s.slices = s.run.compaction.pack(s.run.SliceBytes)
+	case s.Unless == nil || s.run.set(s.Unless).index == nil:
+		err = s.prune(t)
 	}
-	all, err := s.run.Snapshot.Extent(s.Table)
-	if err != nil {
-		return 0, err
-	}
-	s.segments, err = s.run.Snapshot.Segments(s.Table, func(summary *storage.Summary) bool {
-		return summary.Since > s.After && s.matters(summary.Span)
+	return len(s.slices), err
+}
+
+func (s *scan) Read(t *exec.Task, push exec.Push) error {
+	local := exec.Local(t, func() *scanner {
+		return &scanner{reader: pq.NewReader(storage.FileColumns(s.Table, s.Columns)), level: vec.New(types.Of(types.Integer))}
 	})
-	for _, segment := range s.segments {
-		n += int(segment.RowGroups)
-		s.ends = append(s.ends, n)
-	}
-	t.Count("files_read", int64(len(s.segments)))
-	t.Count("files_pruned", all.Files-int64(len(s.segments)))
-	t.Count("row_groups_pruned", all.RowGroups-int64(n))
-	return n, err
-}
-
-// matters reports whether rows with these spans can be of use.
-func (s *scan) matters(span func(catalog.Column) types.Span) bool {
-	if s.Wanted != nil && !s.Wanted.MayHold(func(i int) types.Span { return span(s.Columns[i]) }) {
-		return false
-	}
-	return s.Near == nil || slices.ContainsFunc(s.Near, func(n plan.Near) bool { return s.run.keySets[n.Set].span.Meets(span(n.Column)) })
-}
-
-func (s *scan) Read(t *exec.Task, push exec.Push) (err error) {
-	local := exec.Local(t, func() *scanner { return &scanner{reader: pq.NewReader(storage.FileColumns(s.Columns))} })
-	at, _ := slices.BinarySearch(s.ends, t.Slice+1)
-	if local.file == nil || local.segment != at {
-		local.Close()
-		if local.file, err = s.run.Snapshot.Open(&s.segments[at]); err != nil {
+	for _, g := range s.slices[t.Slice] {
+		if err := local.open(s.run.Snapshot, g.segment); err != nil {
 			return err
 		}
-		local.segment = at
+		if !s.matters(func(c catalog.Column) types.Span { return local.Span(g.index, storage.FileColumn(s.Table, c)) }) {
+			t.Count("row_groups_pruned", 1)
+			continue
+		}
+		t.Count("row_groups_read", 1)
+		if err := s.readGroup(t, local, g, push); err != nil {
+			return err
+		}
 	}
-	group := t.Slice - s.ends[at] + int(s.segments[at].RowGroups)
-	if !s.matters(func(c catalog.Column) types.Span { return local.file.Span(group, storage.FileColumn(c)) }) {
-		t.Count("row_groups_pruned", 1)
-		return nil
-	}
-	t.Count("row_groups_read", 1)
-	bytes, err := local.reader.Start(local.file.File, group)
+	return nil
+}
+
+func (s *scan) readGroup(t *exec.Task, local *scanner, g rowGroup, push exec.Push) error {
+	bytes, err := local.reader.Start(local.File, g.index)
 	if err != nil {
 		return err
 	}
 	t.ReadBytes(int(bytes))
-	for {
+	for row := 0; ; {
 		b, err := local.reader.Next(int(s.run.BatchRows))
 		if b == nil {
+			return err
+		}
+		if err := s.place(local, g, b, row); err != nil {
 			return err
 		}
 		if err := t.Scratch(local.reader.Size()); err != nil {
 			return err
 		}
+		row += b.Rows
 		if err := push(b); err != nil {
 			return err
 		}
 	}
+}
+
+// place fills in the columns that only the partition's path has and, in an audited scan, checks
+// that the others agree with it. The batch starts at a row of the group.
+func (s *scan) place(local *scanner, g rowGroup, b *vec.Batch, row int) error {
+	for i := range s.scheme {
+		l, want := &s.scheme[i], g.partition.Key[i]
+		at, read := s.Position(l.Position)
+		switch {
+		case !read:
+		case !local.reader.Has(at) && l.Func == catalog.ByValue:
+			b.Columns[at].Fill(want, b.Rows)
+		case local.reader.Has(at) && s.Audited:
+			values := l.Apply(b.Columns[at], local.level)
+			if span := values.Span(&local.scratch); span.Nulls != want.Valid && types.Compare(span.Low, want) == 0 && types.Compare(span.High, want) == 0 {
+				continue
+			}
+			bad := 0
+			for types.Compare(values.Value(bad), want) == 0 {
+				bad++
+			}
+			return s.misplaced(g, s.Columns[at], b.Columns[at].Value(bad), local.FirstRow(g.index)+int64(row+bad)+1)
+		}
+	}
+	return nil
+}
+
+func (s *scan) misplaced(g rowGroup, c catalog.Column, v types.Value, row int64) error {
+	e := &errs.Error{Code: errs.Corrupt, Table: s.Table.Name, Column: c.Name, File: s.run.Snapshot.Path(g.segment), Line: row}
+	e.Message = fmt.Sprintf("row %d has %s = %s, which does not belong in partition %s", row, c.Name, v.Literal(), g.partition.Name)
+	if e.Hint = "move the row to its partition, or the file out of this one"; v.Valid {
+		e.Value = new(v.String())
+	}
+	return e
+}
+
+// locate finds a row of a slice that is one row group.
+func (s *scan) locate(at keys.Position) (file string, row int64) {
+	g := s.slices[at.Slice][0]
+	var in openSegment
+	if in.open(s.run.Snapshot, g.segment) == nil {
+		row = in.FirstRow(g.index) + int64(at.Row) + 1
+		in.Close()
+	}
+	return s.run.Snapshot.Path(g.segment), row
 }

@@ -7,16 +7,16 @@ import (
 	"github.com/penstockdb/penstock/plan"
 )
 
-// sort is the breaker that orders rows. As a sink it makes a run of each slice; as a source it
+// sortRows is the breaker that orders rows. As a sink it makes a run of each slice; as a source it
 // merges one range of the runs a slice.
-type sort struct {
+type sortRows struct {
 	idle
 	sorter    sorter.Sorter
 	batchRows int
 }
 
-func newSort(r *run, node *plan.Sort) *sort {
-	s := &sort{batchRows: int(r.BatchRows), sorter: sorter.Sorter{Keys: node.Keys, Columns: node.Columns, Keep: node.Keep, RangeBytes: int(node.RangeBytes)}}
+func newSort(r *run, node *plan.Sort) *sortRows {
+	s := &sortRows{batchRows: int(r.BatchRows), sorter: sorter.Sorter{Keys: node.Keys, Columns: node.Columns, Keep: node.Keep, RangeBytes: int(node.RangeBytes)}}
 	r.atEnd(s.sorter.Close)
 	return s
 }
@@ -29,7 +29,7 @@ type sortPart struct {
 	run     *sorter.Run
 }
 
-func (s *sort) Part(t *exec.Task) exec.Part {
+func (s *sortRows) Part(t *exec.Task) exec.Part {
 	builder := exec.Local(t, s.sorter.Builder)
 	builder.Reset()
 	return &sortPart{sorter: &s.sorter, builder: builder}
@@ -52,9 +52,9 @@ func (p *sortPart) Merge(t *exec.Task) error {
 	return nil
 }
 
-func (s *sort) Slices(*exec.Task) (int, error) { return s.sorter.Cut(), nil }
+func (s *sortRows) Slices(*exec.Task) (int, error) { return s.sorter.Cut(), nil }
 
-func (s *sort) Read(t *exec.Task, push exec.Push) error {
+func (s *sortRows) Read(t *exec.Task, push exec.Push) error {
 	merger := exec.Local(t, s.sorter.Merger)
 	bytes, err := merger.Start(t.Slice)
 	if err != nil {

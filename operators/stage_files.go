@@ -1,107 +1,113 @@
 package operators
 
 import (
+	"sort"
+
+	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
-	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
-// stageFiles writes rows to new segments. A part encodes and compresses its slice as a row group;
-// merging only appends those bytes to the open file.
+// stageFiles writes rows to new segments. A part encodes and compresses its slice as a row group
+// for each partition; merging only appends those bytes to the open file. Rows come in the order of
+// their partitions, so one file is open however many there are.
 type stageFiles struct {
 	*plan.StageFiles
-	run      *run
-	open     *storage.SegmentWriter
-	segments []storage.Segment
+	run       *run
+	scheme    catalog.Scheme
+	files     fileSeries
+	partition string // of the open file
 }
 
 func newStageFiles(r *run, node *plan.StageFiles) *stageFiles {
-	s := &stageFiles{StageFiles: node, run: r}
-	r.staged = s
-	r.atEnd(func() {
-		if s.open != nil {
-			s.open.Abandon()
-		}
-	})
+	s := &stageFiles{StageFiles: node, run: r, scheme: node.Table.Scheme(), files: fileSeries{target: node.TargetBytes}}
+	r.atEnd(s.files.abandon)
 	return s
 }
 
-// stagePart has its worker's encoder until Seal, and from then on only the row group, which is
-// reserved for until Close.
+// stager is one worker's buffers.
+type stager struct {
+	encoder *pq.Encoder
+	piece   *vec.Batch
+}
+
+// stagePart has its worker's encoder until Seal, and from then on only the row groups.
 type stagePart struct {
-	sink     *stageFiles
-	encoder  *pq.Encoder
-	group    *pq.RowGroup
-	account  *mem.Account
-	reserved int64
+	heldGroups
+	sink  *stageFiles
+	local *stager
+	key   catalog.Key // of the rows in the encoder
+	names []string    // the partition of each row group
 }
 
 func (s *stageFiles) Part(t *exec.Task) exec.Part {
-	encoder := exec.Local(t, func() *pq.Encoder { return pq.NewEncoder(storage.FileColumns(s.Table.Columns)) })
-	encoder.Discard()
-	return &stagePart{sink: s, encoder: encoder, account: t.Mem}
+	local := exec.Local(t, func() *stager {
+		return &stager{pq.NewEncoder(storage.FileColumns(s.Table, s.Table.Columns)), vec.NewBatch(catalog.Types(s.Table.Columns))}
+	})
+	local.encoder.Discard()
+	return &stagePart{heldGroups: heldGroups{account: t.Mem}, sink: s, local: local}
 }
+
+func (s *stageFiles) keyAt(b *vec.Batch, row int) catalog.Key { return valuesAt(b, s.Levels, row) }
 
 // lost reports whether the rows will never be published. They may then hold a NULL where none belongs.
 func (p *stagePart) lost() bool { return p.sink.run.verdict.refused() }
 
 func (p *stagePart) Push(t *exec.Task, b *vec.Batch) error {
-	if p.lost() {
-		return nil
-	}
-	if err := p.encoder.Append(b); err != nil {
-		return err
-	}
-	return t.Scratch(p.encoder.Size())
-}
-
-func (p *stagePart) Seal(*exec.Task) (err error) {
-	if p.lost() || p.encoder.Rows() == 0 {
-		return nil
-	}
-	if p.group, err = p.encoder.Finish(); err != nil {
-		return err
-	}
-	if err = p.account.Reserve(p.group.Size()); err == nil {
-		p.reserved = p.group.Size()
-	}
-	return err
-}
-
-func (p *stagePart) Merge(*exec.Task) (err error) {
-	s := p.sink
-	if p.lost() || p.group == nil {
-		return nil
-	}
-	if s.open == nil {
-		if s.open, err = s.run.Stage.Create(s.Table); err != nil {
+	for from, to := 0, 0; from < b.Rows && !p.lost(); from = to {
+		key, piece := p.sink.keyAt(b, from), b
+		to = from + sort.Search(b.Rows-from, func(i int) bool { return p.sink.keyAt(b, from+i).Compare(key) != 0 })
+		if key.Compare(p.key) != 0 {
+			if err := p.Seal(t); err != nil {
+				return err
+			}
+		}
+		if p.key = key; to-from < b.Rows {
+			piece = p.local.piece
+			piece.Reset()
+			piece.AppendRange(b, from, to)
+		}
+		if err := p.local.encoder.Append(piece); err != nil {
 			return err
 		}
 	}
-	if err := s.open.Append(p.group); err != nil || s.open.Size() < s.TargetBytes {
-		return err
-	}
-	return s.closeFile()
+	return t.Scratch(p.local.encoder.Size() + p.local.piece.Bytes())
 }
 
-func (p *stagePart) Close() {
-	if p.account.Release(p.reserved); p.group != nil {
-		p.group.Release()
-	}
-}
-
-func (s *stageFiles) Finish(*exec.Task) error {
-	if s.open == nil || s.run.verdict.refused() {
+func (p *stagePart) Seal(*exec.Task) error {
+	if p.lost() || p.local.encoder.Rows() == 0 {
 		return nil
 	}
-	return s.closeFile()
+	p.names = append(p.names, p.sink.scheme.Name(p.key))
+	return p.hold(p.local.encoder.Finish())
 }
 
-func (s *stageFiles) closeFile() error {
-	segment, err := s.open.Finish()
-	s.open, s.segments = nil, append(s.segments, segment)
+func (p *stagePart) Merge(t *exec.Task) error {
+	s := p.sink
+	create := func() (*storage.SegmentWriter, error) { return s.run.Stage.Create(s.Table, s.partition) }
+	for i := 0; i < len(p.groups) && !p.lost(); i++ {
+		if err := t.Ctx.Err(); err != nil {
+			return err
+		}
+		if p.names[i] != s.partition {
+			if err := s.files.endFile(); err != nil {
+				return err
+			}
+			s.partition = p.names[i]
+		}
+		if err := s.files.append(p.groups[i], create); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stageFiles) Finish(*exec.Task) (err error) {
+	if !s.run.verdict.refused() {
+		s.run.staged, err = s.files.take()
+	}
 	return err
 }

@@ -64,8 +64,8 @@ func faultOf(check plan.KeyCheck, o *keys.Offence) *fault {
 }
 
 func (v *validate) Finish(*exec.Task) error {
-	for _, set := range v.shards.sets {
-		set.Close()
+	for i := 0; v.shards != nil && i < len(v.shards.sets); i++ {
+		v.shards.sets[i].Close()
 	}
 	return v.run.verdict.refusal()
 }

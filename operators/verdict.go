@@ -27,7 +27,8 @@ type fault struct {
 // it then finds in that row or after it ranks later, so no check has to know of another. The source
 // stops at the first slice with a fault, and the key checks still judge the rows up to there.
 type verdict struct {
-	// locate returns where a new row stands in its file. The source sets it.
+	// locate returns where a new row stands in its file: on a line of CSV, or as a row of Parquet.
+	// The source sets it.
 	locate func(keys.Position) (file string, line int64)
 
 	mu    sync.Mutex

@@ -11,7 +11,11 @@ type Statement struct {
 
 	Create   *CreateTable `parser:"( @@"`
 	Drop     *DropTable   `parser:"| @@"`
+	Alter    *Alter       `parser:"| @@"`
 	Load     *LoadCSV     `parser:"| @@"`
+	Compact  *Compact     `parser:"| @@"`
+	Vacuum   *Vacuum      `parser:"| @@"`
+	Verify   *Verify      `parser:"| @@"`
 	Select   *Select      `parser:"| @@"`
 	Show     *Show        `parser:"| @@"`
 	Describe *Name        `parser:"| 'DESCRIBE' @@"`
@@ -27,15 +31,27 @@ type Explain struct {
 	JSON    bool `parser:"( '(' 'FORMAT' ( 'TEXT' | @'JSON' ) ')' )?"`
 }
 
-// CreateTable is CREATE [NODE | EDGE] TABLE.
+// CreateTable is CREATE [NODE | EDGE | EXTERNAL] TABLE.
 type CreateTable struct {
 	Node        bool         `parser:"'CREATE' ( @'NODE'"`
-	Edge        bool         `parser:"| @'EDGE' )? 'TABLE'"`
+	Edge        bool         `parser:"| @'EDGE'"`
+	External    bool         `parser:"| @'EXTERNAL' )? 'TABLE'"`
 	IfNotExists bool         `parser:"@( 'IF' 'NOT' 'EXISTS' )?"`
 	Name        Name         `parser:"@@"`
-	Ends        *Ends        `parser:"'(' ( @@"`
-	Items       []TableItem  `parser:"| @@ ) ( ',' @@? )* ')'"`
+	Location    *Text        `parser:"( 'LOCATION' @@"`
+	Ends        *Ends        `parser:"| '(' ( @@"`
+	Items       []TableItem  `parser:"| @@ ) ( ',' @@? )* ')' )"`
 	Cardinality *Cardinality `parser:"@@?"`
+	PartitionBy []Part       `parser:"( 'PARTITION' 'BY' @@ ( ',' @@ )* )?"`
+	OrderBy     []Name       `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
+}
+
+// Part is one item of PARTITION BY.
+type Part struct {
+	Pos    lexer.Position
+	Func   string `parser:"@( 'VALUE' | 'HASH' | 'RANGE' | 'YEAR' | 'MONTH' | 'DAY' | 'HOUR' )"`
+	Column Name   `parser:"'(' @@"`
+	Args   []Expr `parser:"( ',' @@ )* ')'"`
 }
 
 // Ends are the tables that an edge table joins.
@@ -151,8 +167,9 @@ type SelectItem struct {
 
 // TableRef is a table in FROM.
 type TableRef struct {
-	Name  Name  `parser:"@@"`
-	Alias *Name `parser:"( 'AS' @@ | @@ )?"`
+	Name    Name  `parser:"@@"`
+	Version Expr  `parser:"( (?= 'AT' 'VERSION' ) 'AT' 'VERSION' @@ )?"`
+	Alias   *Name `parser:"( 'AS' @@ | @@ )?"`
 }
 
 // OrderItem is one key of ORDER BY.
@@ -164,9 +181,11 @@ type OrderItem struct {
 
 // Show is SHOW.
 type Show struct {
-	Tables   bool  `parser:"'SHOW' ( @'TABLES'"`
-	Settings bool  `parser:"| @'SETTINGS'"`
-	Files    *Name `parser:"| 'FILES' 'FROM' @@ )"`
+	Tables     bool  `parser:"'SHOW' ( @'TABLES'"`
+	Settings   bool  `parser:"| @'SETTINGS'"`
+	History    bool  `parser:"| @'HISTORY'"`
+	Partitions *Name `parser:"| 'PARTITIONS' 'FROM' @@"`
+	Files      *Name `parser:"| 'FILES' 'FROM' @@ )"`
 }
 
 // Set is SET name = value.

@@ -94,6 +94,14 @@ func is(t *lexer.Token, s string) bool {
 
 func unquote(s string) string { return strings.ReplaceAll(s[1:len(s)-1], s[:1]+s[:1], s[:1]) }
 
+// QuoteName spells a name for a statement, in quotes only if it needs them.
+func QuoteName(name string) string {
+	if tokens, _, err := tokenize(Source{Text: name}); err == nil && tokens[0].Type == word && tokens[0].Value == name && !reserved[strings.ToUpper(name)] {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
 // Name is an identifier.
 type Name struct {
 	Text   string

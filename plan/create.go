@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/parser"
 )
 
@@ -25,6 +26,21 @@ func (b *binder) create(s *parser.CreateTable) error {
 	}
 	t := &catalog.Table{ID: catalog.ID(strings.ToLower(rand.Text()[:16])), Name: s.Name.Text, Kind: catalog.Plain}
 	d := &definition{binder: b, columnIndex: indexColumns(t), names: map[string]bool{}}
+	define := d.own
+	if s.External || s.Location != nil {
+		define = d.external
+	}
+	if err := define(s); err != nil {
+		return err
+	}
+	_, err := b.Catalog().With(t)
+	b.plan.Create = t
+	return b.src.Locate(s.Name.Offset, err)
+}
+
+// own defines a table whose rows the database holds.
+func (d *definition) own(s *parser.CreateTable) (err error) {
+	t := d.columnIndex.table
 	if err := d.ends(s); err != nil {
 		return err
 	}
@@ -43,12 +59,56 @@ func (b *binder) create(s *parser.CreateTable) error {
 	}
 	if s.Node {
 		if t.Kind = catalog.Node; t.Key() == nil {
-			return b.refuse(s.Name.Offset, "a node table must have a primary key", "add PRIMARY KEY to the column that identifies a node")
+			return d.refuse(s.Name.Offset, "a node table must have a primary key", "add PRIMARY KEY to the column that identifies a node")
 		}
 	}
-	_, err := b.Catalog().With(t)
-	b.plan.Create = t
-	return b.src.Locate(s.Name.Offset, err)
+	if t.OrderBy, err = d.columnIDs(d.columnIndex, s.OrderBy); err != nil {
+		return err
+	}
+	return d.partitionBy(s.PartitionBy)
+}
+
+// external defines a table over another program's folder.
+func (d *definition) external(s *parser.CreateTable) error {
+	if !s.External || s.Location == nil || s.OrderBy != nil || s.Cardinality != nil {
+		hint := "write CREATE EXTERNAL TABLE name LOCATION 'folder' [PARTITION BY ...]"
+		return d.refuse(s.Name.Offset, "an external table, and no other, has a LOCATION; its files give it its columns and their order", hint)
+	}
+	t := d.columnIndex.table
+	folder, err := d.text(*s.Location)
+	if err != nil {
+		return err
+	}
+	var levels []string
+	if t.Location, levels, err = d.Locate(d.Path(folder)); err != nil {
+		return d.src.Locate(s.Location.Offset(), err)
+	}
+	t.Kind = catalog.External
+	parts := s.PartitionBy
+	for i := 0; s.PartitionBy == nil && i < len(levels); i++ {
+		at := s.Location.Offset()
+		parts = append(parts, parser.Part{Func: string(catalog.ByValue), Column: parser.Name{Text: levels[i], Offset: at}})
+	}
+	for _, p := range parts {
+		if _, known := d.positions[fold(p.Column)]; !known {
+			if err := d.append(p.Column, catalog.Column{Type: types.Of(types.Text)}); err != nil {
+				return err
+			}
+		}
+	}
+	if err := d.partitionBy(parts); err != nil {
+		return err
+	}
+	scheme := t.Scheme()
+	for i := range min(len(levels), len(scheme)) {
+		if catalog.Fold(levels[i]) != catalog.Fold(scheme[i].Name) {
+			return d.refuse(parts[0].Pos.Offset, fmt.Sprintf("the folders have the levels %s, not %s", list(levels), list(scheme.Names())), "name the parts in the order of the folders, or leave PARTITION BY out")
+		}
+	}
+	if len(levels) > len(scheme) {
+		return d.refuse(parts[0].Pos.Offset, fmt.Sprintf("the folders have the levels %s, and PARTITION BY gives only %s", list(levels), list(scheme.Names())), "add the missing parts, or leave PARTITION BY out")
+	}
+	return nil
 }
 
 // ends gives an edge table its src and dst.

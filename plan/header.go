@@ -117,7 +117,7 @@ func (b *binder) judgeHeader(in *CSVInput, source *CSVSource, m headerMatch, ign
 		return e
 	case len(m.extra) == 0 || ignoreExtra:
 	case len(m.lacking) == 0:
-		b.warn(in, "the table has no column for %s, which is dropped", quoted(m.extra))
+		b.warnOf(in, "the table has no column for %s, which is dropped", quoted(m.extra))
 	default:
 		e := errs.New(errs.CSV, "the header has %s, which is no column of table %s, and lacks %s", errs.Quote(m.extra[0]), errs.Quote(t.Name), quoted(m.lacking))
 		e.Column, e.Hint = m.extra[0], "map fields by position with COLUMNS (...), or add IGNORE EXTRA COLUMNS"
@@ -146,12 +146,12 @@ func (b *binder) judgeAbsent(in *CSVInput, source *CSVSource, byHeader bool) err
 		}
 	}
 	if byHeader && absent != nil {
-		b.warn(in, "the header lacks %s, which takes its default or NULL", quoted(absent))
+		b.warnOf(in, "the header lacks %s, which takes its default or NULL", quoted(absent))
 	}
 	return nil
 }
 
-func (b *binder) warn(in *CSVInput, format, names string) {
+func (b *binder) warnOf(in *CSVInput, format, names string) {
 	b.plan.Warnings = append(b.plan.Warnings, in.Name+": "+fmt.Sprintf(format, names))
 }
 

@@ -61,7 +61,7 @@ func (s *CSVSource) Describe() (name, detail string) {
 }
 
 func (b *binder) load(s *parser.LoadCSV) error {
-	t, err := b.table(s.Table)
+	t, err := b.writable(s.Table)
 	if err != nil {
 		return err
 	}

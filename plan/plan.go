@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"fmt"
 	"io"
 	"time"
 
@@ -19,10 +20,22 @@ type Plan struct {
 	Statement string     // as a plan's heading shows it
 	Pipelines []Pipeline // in the order that they run
 	Result    []vec.Field
-	Reads     []catalog.ID // the tables on whose rows the outcome depends
-	Create    *catalog.Table
-	Drop      *catalog.Table
-	Warnings  []string
+	// Streams says that the statement changes nothing, so its rows may be made as they are read.
+	Streams bool
+	Reads   []catalog.ID // the tables on whose rows the outcome depends
+	// Alone says that the statement acts outside the database's manifest, so no rollback could undo it.
+	Alone    bool
+	Warnings []string
+
+	// What the statement changes without reading a row.
+	Create         *catalog.Table
+	Drop           *catalog.Table
+	DropPartitions *DropPartitions
+	History        *time.Duration
+	// Expire asks for a commit before the pipelines run, which lets old versions go.
+	Expire bool
+
+	Compaction *Compaction
 }
 
 // Pipeline is a source, streaming transforms and sinks.
@@ -49,11 +62,18 @@ func (p *Pipeline) Nodes() []Node {
 type Database interface {
 	Catalog() catalog.Catalog
 	Extent(*catalog.Table) (catalog.Extent, error)
-	Files(*catalog.Table) ([]catalog.File, error)
+	Partitions(*catalog.Table, catalog.Spec) ([]catalog.Partition, error)
+	History() (commits []catalog.Commit, oldest int64, _ error)
+	Expiring() (bool, error)
+	TableAt(name string, version int64) (*catalog.Table, error)
+	// Resolve gives an external table the columns that its files have now.
+	Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*catalog.Table, error)
+	Locate(folder string) (absolute string, levels []string, _ error)
 }
 
 // Inputs is what binding needs to know of the files that a load names.
 type Inputs interface {
+	Path(name string) string
 	Find(pattern string) ([]input.File, error)
 	Peek(input.File) (io.ReadCloser, error)
 }
@@ -81,6 +101,14 @@ func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
 		err = b.create(s.Create)
 	case s.Drop != nil:
 		err = b.drop(s.Drop)
+	case s.Alter != nil:
+		err = b.alter(s.Alter)
+	case s.Compact != nil:
+		err = b.compact(s.Compact)
+	case s.Vacuum != nil:
+		err = b.vacuum(s.Vacuum)
+	case s.Verify != nil:
+		err = b.verify(s.Verify)
 	case s.Load != nil:
 		err = b.load(s.Load)
 	case s.Select != nil:
@@ -106,6 +134,28 @@ func (b *binder) workers(slices int64) int { return int(max(1, min(int64(b.Threa
 func (b *binder) table(name parser.Name) (*catalog.Table, error) {
 	t, err := b.Catalog().ByName(name.Text)
 	return t, b.src.Locate(name.Offset, err)
+}
+
+// writable returns a table whose rows Penstock owns.
+func (b *binder) writable(name parser.Name) (*catalog.Table, error) {
+	t, err := b.table(name)
+	if err == nil && t.Kind == catalog.External {
+		err = b.refuse(name.Offset, "table "+errs.Quote(t.Name)+" is external, so another program writes its rows", "change the files in "+t.Location)
+	}
+	return t, err
+}
+
+// readable returns a table with the columns that it has now.
+func (b *binder) readable(name parser.Name, hold bool) (*catalog.Table, error) {
+	t, err := b.table(name)
+	if err != nil {
+		return nil, err
+	}
+	return b.Resolve(t, nil, hold)
+}
+
+func (b *binder) warn(format string, args ...any) {
+	b.plan.Warnings = append(b.plan.Warnings, fmt.Sprintf(format, args...))
 }
 
 // refuse returns a bind error that points into the statement.

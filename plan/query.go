@@ -22,6 +22,7 @@ type stream struct {
 	transforms []Node
 	scope      scope
 	star       []parser.Name // what * stands for
+	hidden     []string      // what it cannot show
 }
 
 // into ends the pipeline.
@@ -37,7 +38,7 @@ func (b *binder) through(s *stream, breaker Node, workers int) {
 }
 
 func (b *binder) query(q *parser.Select) error {
-	b.plan.Statement = "SELECT"
+	b.plan.Statement, b.plan.Streams = "SELECT", true
 	s, err := b.from(q.From)
 	if err != nil {
 		return err
@@ -86,11 +87,11 @@ func (b *binder) from(ref *parser.TableRef) (*stream, error) {
 	if ref == nil {
 		return &stream{workers: 1, source: &Values{&vec.Batch{Rows: 1}}, scope: scope{timed: true}}, nil
 	}
-	t, err := b.table(ref.Name)
+	t, err := b.source(ref)
 	if err != nil {
 		return nil, err
 	}
-	b.plan.Statement, b.plan.Reads = "SELECT FROM "+t.Name, append(b.plan.Reads, t.ID)
+	b.plan.Statement = "SELECT FROM " + t.Name
 	alias := t.Name
 	if ref.Alias != nil {
 		alias = ref.Alias.Text
@@ -104,14 +105,41 @@ func (b *binder) from(ref *parser.TableRef) (*stream, error) {
 		if err != nil {
 			return nil, err
 		}
+		if t.Columns[i].Type.Kind == types.Null {
+			return nil, b.refuse(ref.Offset(), fmt.Sprintf("column %s is nested, or of a type that Penstock lacks", errs.Quote(ref.Name.Text)), "read it with another tool; compaction keeps it as it is")
+		}
 		return expr.Column(scan.read(t.Columns[i]), t.Columns[i].Name, t.Columns[i].Type), nil
 	}}}
 	for _, c := range t.Columns {
-		s.star = append(s.star, parser.Name{Text: c.Name})
+		if c.Type.Kind == types.Null {
+			s.hidden = append(s.hidden, c.Name)
+		} else {
+			s.star = append(s.star, parser.Name{Text: c.Name})
+		}
 	}
 	extent, err := b.Extent(t)
 	s.workers = b.workers(extent.RowGroups)
 	return s, err
+}
+
+// source returns the table that FROM names, as it is now or was in a version.
+func (b *binder) source(ref *parser.TableRef) (*catalog.Table, error) {
+	if ref.Version == nil {
+		t, err := b.readable(ref.Name, true)
+		if err == nil {
+			b.plan.Reads = append(b.plan.Reads, t.ID)
+		}
+		return t, err
+	}
+	v, err := b.constant(ref.Version)
+	if err != nil {
+		return nil, err
+	}
+	if !v.Valid || !v.Type.IsInteger() {
+		return nil, b.refuse(ref.Version.Offset(), v.Literal()+" is not a version", "give its number, as SHOW HISTORY has it")
+	}
+	t, err := b.TableAt(ref.Name.Text, v.Int)
+	return t, b.src.Locate(ref.Version.Offset(), err)
 }
 
 func counts(e parser.Expr) bool {
@@ -146,6 +174,9 @@ func (b *binder) results(items []parser.SelectItem, s *stream) (*Project, error)
 		case item.Star && s.star == nil:
 			err = b.refuse(item.Pos.Offset, "* needs a table", "add FROM")
 		case item.Star:
+			if s.hidden != nil {
+				b.warn("* leaves out the columns %s, which are nested or of a type that Penstock lacks", list(s.hidden))
+			}
 			for i := 0; i < len(s.star) && err == nil; i++ {
 				err = add(&parser.ColumnRef{Name: s.star[i]}, "")
 			}

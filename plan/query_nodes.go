@@ -18,10 +18,14 @@ type Scan struct {
 	Columns []catalog.Column
 
 	// These let it skip files and row groups. It never filters single rows.
-	Wanted *expr.Expr // only rows for which this holds matter
-	Near   []Near     // only rows near any of these matter
-	After  int64      // only segments that were added after this version matter
-	Unless *KeySet    // nothing matters if this set's index is cached
+	Wanted *expr.Expr  // only rows for which this holds matter
+	Near   []Near      // only rows near any of these matter
+	After  int64       // only segments that were added after this version matter
+	Unless *KeySet     // nothing matters if this set's index is cached
+	Only   *Compaction // only its inputs matter
+
+	// Audited says that a row in the wrong partition is an error, and that a fault names its row.
+	Audited bool
 
 	positions map[catalog.ColumnID]int
 }
@@ -43,9 +47,32 @@ func (s *Scan) read(c catalog.Column) int {
 	return s.positions[c.ID]
 }
 
+// readAll makes a new scan read the columns of its table, in their order.
+func (s *Scan) readAll() *Scan {
+	for _, c := range s.Table.Columns {
+		if c.Type.Kind != types.Null {
+			s.read(c)
+		}
+	}
+	return s
+}
+
+// Position returns where a batch has the column at a position of the table, if the scan reads it.
+func (s *Scan) Position(column int) (at int, read bool) {
+	at, read = s.positions[s.Table.Columns[column].ID]
+	return at, read
+}
+
 // Describe implements Node.
 func (s *Scan) Describe() (name, detail string) {
-	return "Scan", s.Table.Name + list(catalog.Names(s.Columns))
+	detail = s.Table.Name + list(catalog.Names(s.Columns))
+	if s.Only != nil {
+		detail += ", " + errs.Count(s.Only.inputs().Files, "file")
+	}
+	if s.Audited && s.Table.PartitionBy != nil {
+		detail += "; each row in its partition"
+	}
+	return "Scan", detail
 }
 
 // Values is a source of rows that binding already has.

@@ -100,6 +100,14 @@ func (c *CheckRows) Describe() (name, detail string) {
 	return "CheckRows", strings.Join(parts, "; ")
 }
 
+// steps returns the node, unless it has nothing to check.
+func (c *CheckRows) steps() []Node {
+	if len(c.NotNull)+len(c.Checks) == 0 {
+		return nil
+	}
+	return []Node{c}
+}
+
 func (b *binder) checkRows(t *catalog.Table) (*CheckRows, error) {
 	c, x := &CheckRows{}, indexColumns(t)
 	for i, column := range t.Columns {

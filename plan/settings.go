@@ -4,6 +4,8 @@ import (
 	"math"
 	"runtime"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,13 +22,14 @@ type Settings struct {
 	BatchRows       int64
 	MaxRecordBytes  int64
 	TargetFileBytes int64
+	SealGrace       int64 // seconds
 }
 
 // DefaultSettings returns the settings of a new session.
 func DefaultSettings() Settings {
 	return Settings{
 		Threads: int64(runtime.GOMAXPROCS(0)), MemoryLimit: 4 << 30, SliceBytes: 8 << 20, BatchRows: 4096,
-		MaxRecordBytes: 64 << 20, TargetFileBytes: 256 << 20,
+		MaxRecordBytes: 64 << 20, TargetFileBytes: 256 << 20, SealGrace: 15 * 60,
 	}
 }
 
@@ -43,13 +46,14 @@ func (s *Settings) all() []setting {
 		{"batch_rows", &s.BatchRows, 1, 1 << 16, "about how many rows pass between operators at once"},
 		{"max_record_bytes", &s.MaxRecordBytes, 1, 1 << 30, "the longest CSV record"},
 		{"memory_limit", &s.MemoryLimit, 1 << 20, math.MaxInt64, "the bytes that all statements of the database may reserve"},
+		{"seal_grace", &s.SealGrace, 0, math.MaxInt32, "the seconds after which a partition that has ended, or had no write, is sealed"},
 		{"slice_bytes", &s.SliceBytes, 1, 512 << 20, "the input that a worker claims at once, which becomes a row group"},
 		{"target_file_bytes", &s.TargetFileBytes, 1, math.MaxInt64, "the size at which a Parquet file is closed"},
 		{"threads", &s.Threads, 1, 1024, "the most workers of a statement"},
 	}
 }
 
-// Set changes a setting to a number or, for bytes, to a size such as 256MiB.
+// Set changes a setting to a number, a size such as 256MiB, or a time such as 15 minutes.
 func (s *Settings) Set(name, value string) error {
 	var names []string
 	for _, one := range s.all() {
@@ -57,7 +61,15 @@ func (s *Settings) Set(name, value string) error {
 			continue
 		}
 		n, err := strconv.ParseUint(value, 10, 64)
-		if err != nil && name != "threads" && name != "batch_rows" {
+		switch {
+		case err == nil, name == "threads", name == "batch_rows":
+		case name == "seal_grace":
+			d, ok := parseDuration(value)
+			if !ok || d%time.Second != 0 {
+				return errs.Hinted(errs.New(errs.Bind, "%s cannot be %s", name, errs.Quote(value)), "give whole seconds, or a time such as '15 minutes'")
+			}
+			n, err = uint64(d/time.Second), nil
+		default:
 			n, err = humanize.ParseBytes(value)
 		}
 		if err != nil || n < uint64(one.least) || n > uint64(one.most) {
@@ -71,6 +83,20 @@ func (s *Settings) Set(name, value string) error {
 		return nil
 	}
 	return errs.Unknown("setting", name, names)
+}
+
+// parseDuration reads a length of time, as "7 days" or "1h30m".
+func parseDuration(text string) (time.Duration, bool) {
+	if d, err := time.ParseDuration(text); err == nil {
+		return d, d >= 0
+	}
+	const day = 24 * time.Hour
+	units := map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": day, "d": day, "week": 7 * day}
+	text = strings.ToLower(strings.TrimSpace(text))
+	word := strings.TrimLeft(text, "0123456789")
+	n, err := strconv.ParseInt(strings.TrimSuffix(text, word), 10, 64)
+	unit := units[strings.TrimSuffix(strings.TrimSpace(word), "s")]
+	return time.Duration(n) * unit, err == nil && unit != 0 && n <= int64(math.MaxInt64/unit)
 }
 
 // BindSet returns the settings after a SET statement.

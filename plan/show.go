@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func textOrNull(s string) types.Value {
 // values plans a statement whose rows the caller then appends.
 func (b *binder) values(statement string, fields ...vec.Field) *vec.Batch {
 	rows := vec.BatchOf(fields)
-	b.plan.Statement, b.plan.Result = statement, fields
+	b.plan.Statement, b.plan.Result, b.plan.Streams = statement, fields, true
 	b.add(1, &Values{rows}, nil, &Output{Limit: -1}).Main = true
 	return rows
 }
@@ -31,6 +32,10 @@ func (b *binder) show(s *parser.Show) error {
 	case s.Settings:
 		b.showSettings()
 		return nil
+	case s.History:
+		return b.showHistory()
+	case s.Partitions != nil:
+		return b.showPartitions(*s.Partitions)
 	case s.Files != nil:
 		return b.showFiles(*s.Files)
 	}
@@ -45,26 +50,70 @@ func (b *binder) showTables() error {
 		if err != nil {
 			return err
 		}
-		rows.Append(types.TextValue(t.Name), types.TextValue(string(t.Kind)), count(int64(len(t.Columns))), count(e.Rows), count(e.Files), count(e.Bytes))
+		counts := []types.Value{count(int64(len(t.Columns))), count(e.Rows), count(e.Files), count(e.Bytes)}
+		if t.Kind == catalog.External {
+			clear(counts) // only its files know, and a list of tables should not wait for them
+		}
+		rows.Append(append([]types.Value{types.TextValue(t.Name), types.TextValue(string(t.Kind))}, counts...)...)
 	}
 	return nil
 }
 
 func (b *binder) showFiles(name parser.Name) error {
-	t, err := b.table(name)
+	t, partitions, err := b.contents(name)
 	if err != nil {
 		return err
 	}
-	files, err := b.Files(t)
 	rows := b.values("SHOW FILES FROM "+t.Name, textField("path"), textField("partition"), countField("rows"), countField("bytes"))
-	for _, f := range files {
-		rows.Append(types.TextValue(f.Path), types.TextValue(f.Partition), count(f.Rows), count(f.Bytes))
+	for _, p := range partitions {
+		for _, f := range p.Files {
+			rows.Append(types.TextValue(f.Path), types.TextValue(p.Name), count(f.Rows), count(f.Bytes))
+		}
+	}
+	return nil
+}
+
+func (b *binder) showPartitions(name parser.Name) error {
+	t, partitions, err := b.contents(name)
+	if err != nil {
+		return err
+	}
+	rows := b.values("SHOW PARTITIONS FROM "+t.Name, textField("partition"), textField("location"), countField("files"), countField("rows"), countField("bytes"))
+	for _, p := range partitions {
+		e := catalog.Total(p.Files)
+		rows.Append(types.TextValue(p.Name), types.TextValue("local"), count(e.Files), count(e.Rows), count(e.Bytes))
+	}
+	return nil
+}
+
+// contents returns all the partitions of a table.
+func (b *binder) contents(name parser.Name) (*catalog.Table, []catalog.Partition, error) {
+	t, err := b.readable(name, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	partitions, err := b.partitions(t, nil)
+	for _, p := range partitions {
+		err = cmp.Or(err, p.Err)
+	}
+	return t, partitions, err
+}
+
+func (b *binder) showHistory() error {
+	commits, oldest, err := b.History()
+	rows := b.values("SHOW HISTORY", countField("version"), vec.Field{Name: "time", Type: types.Of(types.Timestamp)}, textField("kind"), textField("tables"),
+		countField("rows_added"), countField("rows_removed"), countField("files_added"), countField("files_removed"),
+		countField("bytes_added"), countField("bytes_removed"), vec.Field{Name: "readable", Type: types.Of(types.Boolean)}, textField("id"))
+	for _, c := range commits {
+		rows.Append(count(c.Version), types.IntValue(types.Timestamp, c.Time.UnixMicro()), types.TextValue(strings.Join(c.Kinds, ", ")), textOrNull(strings.Join(c.Tables, ", ")),
+			count(c.Added.Rows), count(c.Removed.Rows), count(c.Added.Files), count(c.Removed.Files),
+			count(c.Added.Bytes), count(c.Removed.Bytes), types.BoolValue(c.Version >= oldest), types.TextValue(c.ID))
 	}
 	return err
 }
 
 func (b *binder) describe(name parser.Name) error {
-	t, err := b.table(name)
+	t, err := b.readable(name, false)
 	if err != nil {
 		return err
 	}
@@ -77,7 +126,9 @@ func (b *binder) describe(name parser.Name) error {
 	nullable := vec.Field{Name: "nullable", Type: types.Of(types.Boolean)}
 	rows := b.values("DESCRIBE "+t.Name, textField("column"), textField("type"), nullable, textField("default"), textField("constraints"))
 	for _, c := range t.Columns {
-		rows.Append(types.TextValue(c.Name), types.TextValue(c.Type.String()), types.BoolValue(!c.NotNull), textOrNull(c.Default), textOrNull(strings.Join(constraints[c.ID], ", ")))
+		typ := types.TextValue(c.Type.String())
+		typ.Valid = c.Type.Kind != types.Null
+		rows.Append(types.TextValue(c.Name), typ, types.BoolValue(!c.NotNull), textOrNull(c.Default), textOrNull(strings.Join(constraints[c.ID], ", ")))
 	}
 	return nil
 }

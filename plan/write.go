@@ -6,9 +6,11 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 )
 
-// StageFiles encodes its rows, a row group a slice, into files that no manifest names yet.
+// StageFiles encodes its rows into files that no manifest names yet. They come in the order of
+// their partitions, and each partition's rows of one slice become a row group.
 type StageFiles struct {
 	Table       *catalog.Table
+	Levels      []int // where a batch has the value of each level
 	TargetBytes int64
 }
 
@@ -66,17 +68,27 @@ func (b *binder) write(w write) error {
 		}
 	}
 
-	var transforms, sinks []Node
-	if len(w.checks.NotNull)+len(w.checks.Checks) > 0 {
-		transforms = append(transforms, w.checks)
-	}
+	var sinks []Node
+	transforms := w.checks.steps()
 	if keys.references.References != nil {
 		sinks = append(sinks, &keys.references)
 	}
 	if keys.collect.Uses != nil {
 		sinks = append(sinks, &keys.collect)
 	}
-	b.add(w.workers, w.source, transforms, append(sinks, &StageFiles{t, b.TargetFileBytes})...).Main = true
+	order, stage := b.arrange(t)
+	if order.partition != nil {
+		transforms = append(transforms, order.partition)
+	}
+	if scheme := t.Scheme(); scheme.Fixed() == 0 {
+		sinks = append(sinks, &LimitPartitions{t, stage.Levels})
+	}
+	if order.sort != nil {
+		sinks = append(sinks, order.sort)
+	} else {
+		sinks = append(sinks, stage)
+	}
+	b.add(w.workers, w.source, transforms, sinks...).Main = true
 
 	workers := w.workers
 	if keys.own != nil && stored.Rows > 0 && !w.replace {
@@ -99,7 +111,12 @@ func (b *binder) write(w write) error {
 	for _, a := range b.Catalog().Owed([]catalog.Touch{{Table: t.ID, Added: true, Removed: w.replace && stored.Rows > 0, Whole: w.replace}}) {
 		publish.AtCommit = append(publish.AtCommit, b.constraintRule(a.Table, a.Constraint))
 	}
-	b.validate(workers, keys.checks, publish)
+	if order.sort == nil {
+		b.validate(workers, keys.checks, publish)
+	} else {
+		b.validate(workers, keys.checks)
+		b.add(w.workers, order.sort, nil, stage, publish)
+	}
 	return nil
 }
 

@@ -100,7 +100,7 @@ func (m *manifest) admit(segments []Segment, written time.Time) []Segment {
 	for i := range segments {
 		segments[i].Since, segments[i].Written = m.Generation, written.Truncate(time.Millisecond)
 	}
-	m.pending.Added = m.pending.Added.Plus(extentOf(segments))
+	m.pending.Added = m.pending.Added.Plus(ExtentOf(segments))
 	return segments
 }
 

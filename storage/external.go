@@ -123,7 +123,7 @@ func (s *Snapshot) Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*cat
 		if key, ok := scheme.Parse(p.Name); ok {
 			p.Key = key
 		} else {
-			p.Key = make(catalog.Key, len(scheme))
+			p.Key = nil
 			p.Err = &errs.Error{Code: errs.Corrupt, File: p.folder.dir, Message: "the folder's name does not fit the type of its column", Hint: "rename it"}
 		}
 	}

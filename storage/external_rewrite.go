@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/vfs"
@@ -37,8 +38,11 @@ func (p *Partition) Generation() int64 {
 	return p.folder.manifest.Generation
 }
 
-// Layout returns the schema that holds the rows of some external segments.
-func Layout(segments []Segment) (*pq.Layout, error) {
+// Layout returns the schema that holds the rows of some segments of a table.
+func Layout(t *catalog.Table, segments []Segment) (*pq.Layout, error) {
+	if t.Kind != catalog.External {
+		return pq.LayoutOf(FileColumns(t, t.Columns)), nil
+	}
 	inputs := make([]pq.Input, len(segments))
 	for i, s := range segments {
 		inputs[i] = pq.Input{Name: s.Path, Footer: s.foreign.footer}
@@ -56,8 +60,10 @@ func (p *Partition) Rewrite() (_ *Rewrite, err error) {
 	}
 	// Other databases may have the same folder, so the writer registers there (rule 6).
 	w := &Rewrite{folder: f, id: newID()}
-	w.writer, err = f.store.fs.Lock(f.path(reserved+w.id+writerLock), vfs.Shared)
-	return w, err
+	if w.writer, err = f.store.fs.Lock(f.path(reserved+w.id+writerLock), vfs.Shared); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
 // bootstrap gives the folder a manifest of its live files, before any output appears (rule 8).

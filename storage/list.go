@@ -39,10 +39,11 @@ func (l *list) extent() catalog.Extent {
 	if l.Summary != nil {
 		return l.Summary.Extent
 	}
-	return extentOf(l.Segments)
+	return ExtentOf(l.Segments)
 }
 
-func extentOf(segments []Segment) (sum catalog.Extent) {
+// ExtentOf returns how much some segments hold.
+func ExtentOf(segments []Segment) (sum catalog.Extent) {
 	for i := range segments {
 		sum = sum.Plus(segments[i].Extent)
 	}

@@ -47,6 +47,9 @@ func (s *Snapshot) Close() {
 // Warnings returns what deserves a look in the external folders that were read.
 func (s *Snapshot) Warnings() []string { return s.warnings }
 
+// Version returns the version that the snapshot is, or builds on.
+func (s *Snapshot) Version() int64 { return s.base.Generation }
+
 // Catalog returns the tables.
 func (s *Snapshot) Catalog() catalog.Catalog { return s.m.catalog }
 
@@ -66,7 +69,7 @@ func (s *Snapshot) Extent(t *catalog.Table) (sum catalog.Extent, _ error) {
 		sum = sum.Plus(l.extent())
 	}
 	for _, p := range s.external[t] {
-		sum = sum.Plus(extentOf(p.Segments))
+		sum = sum.Plus(ExtentOf(p.Segments))
 	}
 	return sum, nil
 }
@@ -108,16 +111,20 @@ func sortPartitions(partitions []Partition) {
 	slices.SortStableFunc(partitions, func(a, b Partition) int { return a.Key.Compare(b.Key) })
 }
 
-// Partitions describes all that Segments returns.
-func (s *Snapshot) Partitions(t *catalog.Table) ([]catalog.Partition, error) {
+// Partitions describes those that Segments returns and spec picks. For an external table, Resolve
+// has done the picking.
+func (s *Snapshot) Partitions(t *catalog.Table, spec catalog.Spec) (out []catalog.Partition, _ error) {
 	partitions, err := s.Segments(t, nil)
-	out := make([]catalog.Partition, len(partitions))
-	for i, p := range partitions {
-		out[i] = catalog.Partition{Name: p.Name, Key: p.Key, Err: p.Err}
-		for j := range p.Segments {
-			segment := &p.Segments[j]
-			out[i].Files = append(out[i].Files, catalog.File{Path: s.Path(segment), Written: segment.Written, Extent: segment.Extent})
+	for _, p := range partitions {
+		if t.Kind != catalog.External && !spec.Matches(p.Key) {
+			continue
 		}
+		described := catalog.Partition{Name: p.Name, Key: p.Key, Err: p.Err}
+		for i := range p.Segments {
+			segment := &p.Segments[i]
+			described.Files = append(described.Files, catalog.File{Path: s.Path(segment), Written: segment.Written, Extent: segment.Extent})
+		}
+		out = append(out, described)
 	}
 	return out, err
 }

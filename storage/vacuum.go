@@ -50,7 +50,11 @@ func (v *sweep) delete(file Swept, remove func() error) bool {
 
 // Vacuum deletes the files that no version, reader or writer needs: of one table or, if that is
 // empty, of the database and all its tables.
-func (s *Store) Vacuum(only catalog.ID, dry bool) (swept []Swept, warnings []string, _ error) {
+func (s *Snapshot) Vacuum(only catalog.ID, dry bool) (swept []Swept, warnings []string, _ error) {
+	return s.store.vacuum(only, dry)
+}
+
+func (s *Store) vacuum(only catalog.ID, dry bool) (swept []Swept, warnings []string, _ error) {
 	m, err := s.readManifest()
 	if err != nil || m == absent {
 		return nil, nil, err

@@ -22,9 +22,10 @@ const (
 )
 
 type commands struct {
-	Run     runCommand `cmd:"" default:"withargs" help:"Load CSV into checked Parquet tables, and query them. The word run may be left out."`
-	Gqt     gqtCommand `cmd:"" help:"Run golden-query files."`
-	Version struct{}   `cmd:"" help:"Print the version."`
+	Run      runCommand      `cmd:"" default:"withargs" help:"Load CSV into checked Parquet tables, and query them. The word run may be left out."`
+	Gqt      gqtCommand      `cmd:"" help:"Run golden-query files."`
+	Maintain maintainCommand `cmd:"" help:"Compact and vacuum on a schedule."`
+	Version  struct{}        `cmd:"" help:"Print the version."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -40,6 +41,8 @@ func run(args []string) int {
 	switch chosen.Selected().Name {
 	case "gqt":
 		return cli.Gqt.run(context.Background())
+	case "maintain":
+		return cli.Maintain.run(context.Background())
 	case "version":
 		fmt.Println("penstock", version())
 		return exitOK

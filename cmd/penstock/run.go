@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -17,23 +16,19 @@ import (
 	"golang.org/x/term"
 
 	"github.com/penstockdb/penstock"
-	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/render"
 	"github.com/penstockdb/penstock/internal/repl"
-	"github.com/penstockdb/penstock/plan"
 )
 
 type runCommand struct {
-	DB          string        `arg:"" optional:"" help:"The database's folder, created at the first write. Without it the database is temporary."`
-	Command     scriptFlag    `short:"c" placeholder:"STATEMENTS" help:"Run these statements. May be repeated."`
-	File        scriptFlag    `short:"f" placeholder:"FILE" help:"Run the statements in this file. May be repeated."`
-	Format      render.Format `enum:"table,csv,jsonl" default:"table" help:"How to print results: table, csv or jsonl."`
-	Threads     *string       `placeholder:"N" help:"The most workers of a statement. The default is the machine's cores."`
-	MemoryLimit *string       `placeholder:"SIZE" help:"The memory that statements may reserve, such as 256MiB. The default is 4GiB."`
+	DB      string        `arg:"" optional:"" help:"The database's folder, created at the first write. Without it the database is temporary."`
+	Command scriptFlag    `short:"c" placeholder:"STATEMENTS" help:"Run these statements. May be repeated."`
+	File    scriptFlag    `short:"f" placeholder:"FILE" help:"Run the statements in this file. May be repeated."`
+	Format  render.Format `enum:"table,csv,jsonl" default:"table" help:"How to print results: table, csv or jsonl."`
+	limits  `embed:""`
 
-	scripts  []script
-	settings plan.Settings
+	scripts []script
 }
 
 // script is the value of one -c or -f.
@@ -76,23 +71,12 @@ func (c *runCommand) AfterApply(parsed *kong.Context) error {
 			c.scripts, left[name] = append(c.scripts, script{left[name][0], name == "file"}), left[name][1:]
 		}
 	}
-	c.settings = plan.DefaultSettings()
-	for name, value := range map[string]*string{"threads": c.Threads, "memory_limit": c.MemoryLimit} {
-		if value == nil {
-			continue
-		}
-		if err := c.settings.Set(name, *value); err != nil {
-			return fmt.Errorf("%w: %s", err, errs.From(err).Hint)
-		}
-	}
-	return nil
+	return c.check(nil)
 }
 
 func (c *runCommand) run(ctx context.Context) int {
-	// The collector works harder near the limit, which keeps garbage from doubling what is reserved.
-	debug.SetMemoryLimit(max(c.settings.MemoryLimit, 64<<20))
 	printer := &render.Printer{Format: c.Format, Out: os.Stdout, Err: os.Stderr}
-	db, err := penstock.Open(c.DB, &penstock.Options{Threads: int(c.settings.Threads), MemoryLimit: c.settings.MemoryLimit})
+	db, err := c.open(c.DB)
 	if err == nil {
 		err = cmp.Or(c.runSession(ctx, db.Session(), printer), db.Close())
 	}

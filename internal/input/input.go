@@ -40,7 +40,8 @@ type pipe struct {
 	head bytes.Buffer
 }
 
-func (o *Opener) path(name string) string {
+// Path returns the path that a name in a statement means.
+func (o *Opener) Path(name string) string {
 	if o.Dir == "" || filepath.IsAbs(name) {
 		return name
 	}
@@ -72,7 +73,7 @@ func (o *Opener) Find(pattern string) ([]File, error) {
 	slices.Sort(names)
 	files := make([]File, len(names))
 	for i, name := range names {
-		if o.path(pattern) != pattern {
+		if o.Path(pattern) != pattern {
 			name, _ = filepath.Rel(o.Dir, name) // it was joined to o.Dir just now
 		}
 		if files[i], err = o.stat(name); err != nil {
@@ -83,7 +84,7 @@ func (o *Opener) Find(pattern string) ([]File, error) {
 }
 
 func (o *Opener) stat(name string) (File, error) {
-	info, err := os.Stat(o.path(name))
+	info, err := os.Stat(o.Path(name))
 	switch {
 	case err != nil:
 		e := failure(name, err)
@@ -103,7 +104,7 @@ func (o *Opener) stat(name string) (File, error) {
 
 // ReadAt fills p from a file that is not a stream.
 func (o *Opener) ReadAt(f File, p []byte, offset int64) error {
-	file, err := os.Open(o.path(f.Name))
+	file, err := os.Open(o.Path(f.Name))
 	if err != nil {
 		return failure(f.Name, err)
 	}

@@ -45,7 +45,7 @@ func (o *Opener) open(f File, peek bool) (_ io.ReadCloser, err error) {
 	p := o.pipes[f.Name]
 	if p != nil {
 		s.file = p.file
-	} else if s.file, err = os.Open(o.path(f.Name)); err != nil {
+	} else if s.file, err = os.Open(o.Path(f.Name)); err != nil {
 		return nil, failure(f.Name, err)
 	}
 	var raw io.Reader = s.file

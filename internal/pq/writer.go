@@ -118,6 +118,9 @@ func (w *Writer) Size() int64 { return w.size }
 
 // Append writes a row group.
 func (w *Writer) Append(g *RowGroup) error {
+	if g.Rows == 0 {
+		return nil // some readers refuse an empty one
+	}
 	group := format.RowGroup{NumRows: g.Rows, FileOffset: w.size, Ordinal: int16(min(len(w.footer.RowGroups), 1<<15-1))}
 	for _, c := range g.chunks {
 		meta := c.meta

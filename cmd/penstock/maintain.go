@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+type maintainCommand struct {
+	DB        string        `arg:"" help:"The database's folder."`
+	Every     time.Duration `default:"5m" help:"The time from one round to the next."`
+	Once      bool          `help:"Run one round, and exit with 1 if any of it failed."`
+	SealGrace *string       `placeholder:"TIME" help:"How long after its end, or its last write, a partition is sealed. The default is 15m."`
+	Target    *string       `name:"target-file-bytes" placeholder:"SIZE" help:"The size of the files to write. The default is 256MiB."`
+	Metrics   string        `placeholder:"ADDR" help:"Serve Prometheus metrics at http://ADDR/metrics, such as 127.0.0.1:9464."`
+	LogFormat string        `enum:"text,json" default:"text" help:"How to log: text or json."`
+	limits    `embed:""`
+}
+
+// AfterApply is kong's hook.
+func (c *maintainCommand) AfterApply() error {
+	if c.Every <= 0 {
+		return errors.New("--every needs a time above zero, such as 5m")
+	}
+	return c.check(c.more())
+}
+
+func (c *maintainCommand) more() map[string]*string {
+	return map[string]*string{"seal_grace": c.SealGrace, "target_file_bytes": c.Target}
+}
+
+func (c *maintainCommand) run(ctx context.Context) int {
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	if c.LogFormat == "json" {
+		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills
+	if err := c.maintain(ctx, log); err != nil {
+		log.Error("stopped", "error", err)
+		return exitCode(err)
+	}
+	log.Info("stopped")
+	return exitOK
+}
+
+func (c *maintainCommand) maintain(ctx context.Context, log *slog.Logger) (err error) {
+	// A mistyped path would otherwise be maintained for ever, as an empty database.
+	if _, err := os.Stat(filepath.Join(c.DB, "manifest.json")); err != nil {
+		return errs.New(errs.IO, "%s is not a database: %v", c.DB, err)
+	}
+	db, err := c.open(c.DB)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, db.Close()) }()
+	for name, value := range c.more() {
+		if value != nil {
+			if _, err := db.Exec(ctx, "SET "+name+" = ?", *value); err != nil {
+				return err
+			}
+		}
+	}
+	options := &penstock.MaintainOptions{Every: c.Every, Once: c.Once, Logger: log}
+	if c.Metrics != "" {
+		m, err := serveMetrics(ctx, c.Metrics, log)
+		if err != nil {
+			return err
+		}
+		defer m.close()
+		options.OnRound = m.observe
+	}
+	return db.Maintain(ctx, options)
+}

@@ -1,0 +1,180 @@
+package penstock
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/parser"
+	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/storage"
+)
+
+// MaintainOptions are how a database is maintained. The zero value of a field means its default.
+type MaintainOptions struct {
+	// Every is the time from the start of one round to that of the next. The default is 5 minutes.
+	Every time.Duration
+	// Once stops after the first round.
+	Once bool
+	// Logger gets a line for each partition and each round. The default is slog's.
+	Logger *slog.Logger
+	// OnRound, if set, is called after each round.
+	OnRound func(Round)
+}
+
+// Round is what one round of maintenance did.
+type Round struct {
+	Duration     time.Duration
+	Compacted    []Compacted
+	FilesDeleted int64 // by VACUUM
+	Errors       []error
+}
+
+// Maintain compacts what COMPACT TABLE ... SEALED would pick in each table, and then vacuums: at
+// once, and then on a cadence. Each partition commits by itself, so one that fails stops no other.
+//
+// It returns nil when ctx ends or the database closes. With Once, it returns the round's errors.
+// options may be nil.
+func (db *DB) Maintain(ctx context.Context, options *MaintainOptions) error {
+	o := *cmp.Or(options, &MaintainOptions{})
+	if o.Every < 0 {
+		return errs.New(errs.Bind, "the time between rounds cannot be %s", o.Every)
+	}
+	ctx, leave, err := db.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	ticker := time.NewTicker(cmp.Or(o.Every, 5*time.Minute))
+	defer ticker.Stop()
+	for {
+		round := (&maintenance{db: db, log: cmp.Or(o.Logger, slog.Default())}).run(ctx)
+		if o.OnRound != nil {
+			o.OnRound(round)
+		}
+		if o.Once {
+			return errors.Join(round.Errors...)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// maintenance is one round.
+type maintenance struct {
+	db  *DB
+	log *slog.Logger
+	Round
+}
+
+func (m *maintenance) run(ctx context.Context) Round {
+	start := time.Now()
+	for _, c := range m.due(ctx) {
+		for _, p := range c.Partitions {
+			if ctx.Err() == nil && (p.Err != nil || len(p.Runs) > 0) {
+				m.compact(ctx, c.Table, &p.Partition)
+			}
+		}
+	}
+	m.vacuum(ctx)
+	m.Duration = time.Since(start)
+	m.log.InfoContext(ctx, "round ended", "partitions", len(m.Compacted), "files_deleted", m.FilesDeleted, "errors", len(m.Errors), "duration", m.Duration)
+	return m.Round
+}
+
+// failed notes an error, unless it is only the end of ctx.
+func (m *maintenance) failed(ctx context.Context, log *slog.Logger, what string, err error) {
+	if ctx.Err() == nil {
+		e := errs.From(err)
+		m.Errors = append(m.Errors, e)
+		log.ErrorContext(ctx, what+" failed", "code", e.Code, "error", e.Error(), "hint", e.Hint)
+	}
+}
+
+// due plans COMPACT TABLE ... SEALED for each table.
+func (m *maintenance) due(ctx context.Context) (due []*plan.Compaction) {
+	t, err := m.db.begin()
+	if err != nil {
+		m.failed(ctx, m.log, "planning", err)
+		return nil
+	}
+	defer t.release()
+	snapshot := t.txn.Snapshot()
+	defer snapshot.Close()
+	env := plan.Env{Database: snapshot, Settings: m.db.Session().settings, Now: time.Now()}
+	for _, table := range snapshot.Catalog().Tables() {
+		p, err := plan.Bind(&parser.Statement{Compact: &parser.Compact{Table: &parser.Name{Text: table.Name}, Sealed: true}}, env)
+		if err != nil {
+			m.failed(ctx, m.log.With("table", table.Name), "planning", err)
+		} else {
+			due = append(due, p.Compaction)
+		}
+	}
+	return due
+}
+
+func (m *maintenance) compact(ctx context.Context, t *catalog.Table, p *catalog.Partition) {
+	log := m.log.With("table", t.Name, "partition", p.Name)
+	if p.Err != nil {
+		m.failed(ctx, log, "compaction", p.Err)
+		return
+	}
+	levels := t.Scheme().Names()
+	for i, name := range levels {
+		levels[i] = parser.QuoteName(name) + " = ?"
+	}
+	rows, err := m.statement(ctx, log, fmt.Sprintf("COMPACT PARTITION %s (%s)", parser.QuoteName(t.Name), strings.Join(levels, ", ")), p.Key)
+	if err != nil {
+		m.failed(ctx, log, "compaction", err)
+		return
+	}
+	defer rows.Close()
+	for _, c := range rows.Receipt().Compacted {
+		m.Compacted = append(m.Compacted, c)
+		log.InfoContext(ctx, "compacted", "files_before", c.FilesBefore, "files_after", c.FilesAfter,
+			"bytes_before", c.BytesBefore, "bytes_after", c.BytesAfter, "rows", c.Rows, "generation", c.Generation)
+	}
+}
+
+func (m *maintenance) vacuum(ctx context.Context) {
+	rows, err := m.statement(ctx, m.log, "VACUUM", nil)
+	if err != nil {
+		m.failed(ctx, m.log, "vacuum", err)
+		return
+	}
+	defer rows.Close()
+	for rows.Next() {
+		report := rows.RecordBatch()
+		path, action, reason := report.Column(0), report.Column(2), report.Column(3)
+		for i := range path.Len() {
+			if action.ValueStr(i) == string(storage.Deleted) {
+				m.FilesDeleted++
+			}
+			m.log.InfoContext(ctx, "vacuumed", "path", path.ValueStr(i), "action", action.ValueStr(i), "reason", reason.ValueStr(i))
+		}
+	}
+}
+
+func (m *maintenance) statement(ctx context.Context, log *slog.Logger, text string, parameters []types.Value) (*Rows, error) {
+	tree, err := parser.Parse(parser.Source{Text: text})
+	if err != nil {
+		return nil, err
+	}
+	rows, err := m.db.Session().run(ctx, &statement{db: m.db, tree: tree, parameters: parameters})
+	if err == nil {
+		for _, warning := range rows.Receipt().Warnings {
+			log.WarnContext(ctx, warning)
+		}
+	}
+	return rows, err
+}

@@ -1,0 +1,122 @@
+package operators
+
+import (
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/storage"
+)
+
+// Compacted is what a compaction did to one partition.
+type Compacted struct {
+	Partition     string
+	Before, After catalog.Extent
+	// Generation is that of the manifest which has the partition, or 0 if the commit will tell.
+	Generation int64
+}
+
+// compaction is a plan.Compaction while its statement runs.
+type compaction struct {
+	table   *catalog.Table
+	merges  []*merge // in the order of their rows
+	bySlice []*merge
+}
+
+// merge is one run of files, and what takes their place.
+type merge struct {
+	storage.Swap
+	partition *storage.Partition
+	report    *Compacted
+}
+
+func (r *run) startCompaction(p *plan.Compaction) error {
+	partitions, err := r.Snapshot.Segments(p.Table, nil)
+	if err != nil {
+		return err
+	}
+	byName := map[string]*storage.Partition{}
+	for i := range partitions {
+		byName[partitions[i].Name] = &partitions[i]
+	}
+	r.compaction, r.result.Compacted = &compaction{table: p.Table}, make([]Compacted, len(p.Partitions))
+	for i, planned := range p.Partitions {
+		if planned.Err != nil {
+			return planned.Err
+		}
+		partition, report, before := byName[planned.Name], &r.result.Compacted[i], catalog.Total(planned.Files)
+		if *report = (Compacted{Partition: planned.Name, Before: before, After: before}); p.Table.Kind == catalog.External {
+			report.Generation = partition.Generation()
+		}
+		for _, run := range planned.Runs {
+			m := &merge{partition: partition, report: report}
+			for _, file := range run {
+				m.Old = append(m.Old, partition.Segments[file])
+			}
+			r.compaction.merges = append(r.compaction.merges, m)
+		}
+	}
+	return nil
+}
+
+// pack cuts the inputs into slices, each of which becomes a row group. One that is large already
+// stays alone, to be copied as bytes. Each merge gets a slice, even if its files have no rows.
+func (c *compaction) pack(sliceBytes int64) (packed [][]rowGroup) {
+	// Parquet takes about a quarter of the bytes of CSV, so these are like the row groups of a load.
+	const fullRows = 1 << 18
+	fullBytes := max(1, sliceBytes/4)
+	for _, m := range c.merges {
+		var held catalog.Extent
+		start := func() { packed, c.bySlice, held = append(packed, nil), append(c.bySlice, m), catalog.Extent{} }
+		start()
+		for i := range m.Old {
+			segment := &m.Old[i]
+			for index := range segment.RowGroups {
+				size := catalog.Extent{RowGroups: 1, Rows: segment.Rows / segment.RowGroups, Bytes: segment.Bytes / segment.RowGroups}
+				large := 2*size.Bytes >= fullBytes || 2*size.Rows >= fullRows
+				if held.RowGroups > 0 && (large || held.Bytes >= fullBytes || held.Rows >= fullRows) {
+					start()
+				}
+				last := len(packed) - 1
+				if packed[last], held = append(packed[last], rowGroup{m.partition, segment, int(index)}), held.Plus(size); large {
+					held.Bytes = fullBytes
+				}
+			}
+		}
+	}
+	return packed
+}
+
+// done notes the outputs of a merge.
+func (m *merge) done(outputs []storage.Segment) {
+	m.New = outputs
+	m.report.After = m.report.After.Plus(storage.ExtentOf(m.New)).Minus(storage.ExtentOf(m.Old))
+}
+
+// swapFiles hands the merges of a table of the database to the transaction, which commits them at once.
+type swapFiles struct {
+	idle
+	run *run
+}
+
+func (*swapFiles) Part(*exec.Task) exec.Part { return idle{} }
+
+func (s *swapFiles) Finish(t *exec.Task) error {
+	c, sorted := s.run.compaction, map[string][]storage.Segment{}
+	for _, segment := range s.run.staged {
+		sorted[segment.Partition] = append(sorted[segment.Partition], segment)
+	}
+	change := &storage.Change{Kind: storage.Compact, Table: c.table}
+	t.Produced(0)
+	for _, m := range c.merges {
+		if c.table.OrderBy != nil {
+			m.done(sorted[m.partition.Name]) // such a partition has one merge
+		}
+		countFiles(t, m.New)
+		change.Swaps = append(change.Swaps, m.Swap)
+	}
+	if change.Swaps == nil {
+		return nil
+	}
+	s.run.change(change)
+	return s.run.Stage.Sync()
+}

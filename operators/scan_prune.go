@@ -1,0 +1,77 @@
+package operators
+
+import (
+	"slices"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/storage"
+)
+
+// prune makes a slice of each row group that the partitions' keys and the manifest's statistics
+// cannot rule out. Read rules out more by each footer's.
+func (s *scan) prune(t *exec.Task) error {
+	all, err := s.run.Snapshot.Extent(s.Table)
+	if err != nil {
+		return err
+	}
+	keep := func(summary *storage.Summary) bool {
+		return (s.After == 0 || summary.Since > s.After) && s.matters(summary.Span)
+	}
+	byList := keep
+	if s.scheme != nil && s.Wanted != nil {
+		byList = nil // only the lists know how many partitions there are to prune
+	}
+	partitions, err := s.run.Snapshot.Segments(s.Table, byList)
+	if err != nil {
+		return err
+	}
+	var files, kept int64
+	for i := range partitions {
+		p := &partitions[i]
+		if !s.matters(func(c catalog.Column) types.Span { return s.spanIn(p, c) }) {
+			continue
+		}
+		if kept++; p.Err != nil {
+			return p.Err
+		}
+		for j := range p.Segments {
+			if segment := &p.Segments[j]; keep(&segment.Summary) {
+				files++
+				for index := range int(segment.RowGroups) {
+					s.slices = append(s.slices, []rowGroup{{p, segment, index}})
+				}
+			}
+		}
+	}
+	if s.scheme != nil {
+		t.Count("partitions_read", kept)
+		t.Count("partitions_pruned", int64(len(partitions))-kept)
+	}
+	t.Count("files_read", files)
+	t.Count("files_pruned", all.Files-files)
+	t.Count("row_groups_pruned", all.RowGroups-int64(len(s.slices)))
+	return nil
+}
+
+func (s *scan) spanIn(p *storage.Partition, c catalog.Column) types.Span {
+	if p.Key == nil {
+		return types.AnySpan // the table has no levels, or the folder a name that fits none
+	}
+	at := s.Table.Position(c.ID)
+	span := s.scheme.Span(p.Key, at, c.Type)
+	// An external file may lack the column, which only a VALUE folder can stand in for.
+	filled := slices.ContainsFunc(s.scheme, func(l catalog.Level) bool { return l.Position == at && l.Func == catalog.ByValue })
+	span.Nulls = span.Nulls || s.Table.Kind == catalog.External && !filled
+	return span
+}
+
+// matters reports whether rows with these spans can be of use.
+func (s *scan) matters(span func(catalog.Column) types.Span) bool {
+	if s.Wanted != nil && !s.Wanted.MayHold(func(i int) types.Span { return span(s.Columns[i]) }) {
+		return false
+	}
+	return s.Near == nil || slices.ContainsFunc(s.Near, func(n plan.Near) bool { return s.run.keySets[n.Set].span.Meets(span(n.Column)) })
+}

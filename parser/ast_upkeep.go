@@ -1,0 +1,41 @@
+package parser
+
+import "github.com/alecthomas/participle/v2/lexer"
+
+// Alter is ALTER DATABASE or ALTER TABLE.
+type Alter struct {
+	Database      *Set  `parser:"'ALTER' ( 'DATABASE' @@"`
+	Table         Name  `parser:"| 'TABLE' @@"`
+	DropPartition *Spec `parser:"'DROP' 'PARTITION' @@ )"`
+}
+
+// Spec picks partitions by their values at some levels.
+type Spec struct {
+	Pos    lexer.Position
+	Levels []SpecLevel `parser:"'(' ( @@ ( ',' @@ )* )? ')'"`
+}
+
+// SpecLevel is the value at one level, which is nil for IS NULL.
+type SpecLevel struct {
+	Name  Name `parser:"@@"`
+	Value Expr `parser:"( '=' @@ | 'IS' 'NULL' )"`
+}
+
+// Compact is COMPACT PARTITION or COMPACT TABLE.
+type Compact struct {
+	Partition *Name `parser:"'COMPACT' ( 'PARTITION' @@"`
+	Spec      *Spec `parser:"@@"`
+	Table     *Name `parser:"| 'TABLE' @@"`
+	Sealed    bool  `parser:"@'SEALED'? )"`
+}
+
+// Vacuum is VACUUM.
+type Vacuum struct {
+	Table  *Name `parser:"'VACUUM' ( (?! 'DRY' 'RUN' ) @@ )?"`
+	DryRun bool  `parser:"@( 'DRY' 'RUN' )?"`
+}
+
+// Verify is VERIFY.
+type Verify struct {
+	Table *Name `parser:"'VERIFY' @@?"`
+}

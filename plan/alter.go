@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"strings"
+	"time"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// DropPartitions removes the rows of the partitions that a spec picks.
+type DropPartitions struct {
+	Table *catalog.Table
+	Spec  catalog.Spec
+}
+
+func (b *binder) alter(s *parser.Alter) error {
+	if s.Database != nil {
+		return b.alterDatabase(s.Database)
+	}
+	t, err := b.writable(s.Table)
+	if err != nil {
+		return err
+	}
+	return b.dropPartition(t, s.DropPartition)
+}
+
+func (b *binder) alterDatabase(s *parser.Set) error {
+	b.plan.Statement = "ALTER DATABASE"
+	if fold(s.Name) != "history" {
+		return b.src.Locate(s.Name.Offset, errs.Unknown("database setting", s.Name.Text, []string{"history"}))
+	}
+	v, err := b.constant(s.Value)
+	if err != nil {
+		return err
+	}
+	keep, ok := parseDuration(v.String())
+	if strings.EqualFold(v.String(), "off") {
+		keep, ok = 0, true
+	}
+	if !ok || keep%time.Millisecond != 0 {
+		return b.refuse(s.Value.Offset(), "history cannot be "+v.Literal(), "give a time such as '7 days' or '12 hours', or 'off'")
+	}
+	b.plan.History = &keep
+	return nil
+}
+
+func (b *binder) dropPartition(t *catalog.Table, s *parser.Spec) error {
+	b.plan.Statement = "ALTER TABLE " + t.Name + " DROP PARTITION"
+	if s.Levels == nil {
+		return b.refuse(s.Pos.Offset, "this names no partition", "give a value, as in (year = 2026)")
+	}
+	spec, err := b.spec(t, s)
+	if err != nil {
+		return err
+	}
+	b.plan.DropPartitions, b.plan.Reads = &DropPartitions{t, spec}, append(b.plan.Reads, t.ID)
+	_, err = b.picked(t, spec)
+	return err
+}
+
+// picked is partitions with a warning if a spec matches none, which is more often a slip than not.
+func (b *binder) picked(t *catalog.Table, spec catalog.Spec) ([]catalog.Partition, error) {
+	partitions, err := b.partitions(t, spec)
+	if err == nil && len(partitions) == 0 && len(spec) > 0 {
+		b.warn("no partition of %s matches; SHOW PARTITIONS FROM %s lists them", t.Name, t.Name)
+	}
+	return partitions, err
+}
