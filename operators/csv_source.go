@@ -106,7 +106,7 @@ func (s *csvSource) convert(t *exec.Task, r *csvReader, records *csv.Records, in
 			r.batch.Columns[i].Fill(s.Defaults[i], records.Rows)
 		} else if misfit := r.converter.Column(r.batch.Columns[i], records, field); misfit != nil {
 			misfit.Err.Message = fmt.Sprintf("column %s: %s", s.Table.Columns[i].Name, misfit.Err.Message)
-			if t.Slice == 0 && t.Row+misfit.Row == 0 && in.Preamble.Header == nil && catalog.Fold(*misfit.Err.Value) == catalog.Fold(s.Table.Columns[i].Name) {
+			if in.Preamble.Header == nil && catalog.Fold(*misfit.Err.Value) == catalog.Fold(s.Table.Columns[i].Name) {
 				misfit.Err.Hint = "if this line names the columns, add HEADER"
 			}
 			s.run.verdict.report(&fault{rule: plan.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+misfit.Row), err: misfit.Err})

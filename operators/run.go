@@ -96,10 +96,11 @@ func (r *run) build(p *plan.Pipeline) (exec.Pipeline, error) {
 	if out.Source == nil || slices.Contains(out.Transforms, nil) || slices.Contains(out.Sinks, nil) {
 		return out, errs.New(errs.Internal, "a node of the plan has no operator")
 	}
-	// A worker has its slice, about as much again in what it makes of it, and parts that wait to merge.
-	out.WorkerBytes = 4 * r.SliceBytes
+	// A worker has its slice, about as much again in what it makes of it, parts that wait to merge,
+	// and buffers that no slice is too small for.
+	out.WorkerBytes = 4*r.SliceBytes + 2<<20
 	if _, judging := p.Source.(*plan.KeyShards); judging {
-		out.WorkerBytes = 2 * r.judgeBudget()
+		out.WorkerBytes = 2*r.judgeBudget() + 1<<20
 	}
 	return out, nil
 }

@@ -66,6 +66,8 @@ func (v *verdict) refusal() error {
 	}
 	switch {
 	case f.first == nil:
+	case !f.first.New && f.rule.Code == errs.Cardinality:
+		e.Message += "; its first edge is stored"
 	case !f.first.New:
 		e.Message += "; the table holds it already"
 	default:

@@ -40,7 +40,7 @@ type CreateTable struct {
 	Name        Name         `parser:"@@"`
 	Location    *Text        `parser:"( 'LOCATION' @@"`
 	Ends        *Ends        `parser:"| '(' ( @@"`
-	Items       []TableItem  `parser:"| @@ ) ( ',' @@? )* ')' )"`
+	Items       []TableItem  `parser:"| @@ ) ( (?! ',' ')' ) ',' @@ )* ','? ')' )"`
 	Cardinality *Cardinality `parser:"@@?"`
 	PartitionBy []Part       `parser:"( 'PARTITION' 'BY' @@ ( ',' @@ )* )?"`
 	OrderBy     []Name       `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`

@@ -47,6 +47,11 @@ type Store struct {
 
 // Open opens the database in dir, which is created at the first write.
 func Open(fsys vfs.FS, dir string) (*Store, error) {
+	if scheme, _, isURL := strings.Cut(dir, "://"); isURL && !strings.ContainsAny(scheme, `/\`) {
+		e := errs.Hinted(errs.New(errs.IO, "this is a URL, and a database is a local folder"), "name a folder")
+		e.File = dir
+		return nil, e
+	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
