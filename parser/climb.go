@@ -210,6 +210,9 @@ func (p *exprParser) primary() (Expr, error) {
 		return &ColumnRef{place: at, Name: name}, nil
 	}
 	c := call(t, strings.ToLower(name.Text))
+	if c.Distinct = p.accept("DISTINCT"); c.Distinct {
+		return p.list(c)
+	}
 	if c.Star = p.accept("*"); c.Star || is(p.lex.Peek(), ")") {
 		return c, p.expect(")")
 	}

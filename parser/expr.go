@@ -55,9 +55,10 @@ type ColumnRef struct {
 // Call is an operator, in upper case, or a function, in lower case.
 type Call struct {
 	place
-	Name string
-	Args []Expr
-	Star bool // as in count(*)
+	Name     string
+	Args     []Expr
+	Star     bool // as in count(*)
+	Distinct bool // as in count(DISTINCT x)
 }
 
 // Cast is CAST, :: or a typed literal.

@@ -55,7 +55,7 @@ func (o *Opener) glob(pattern string) string {
 		marks = append(marks, `\`, `\\`)
 	}
 	literal := Opener{Dir: strings.NewReplacer(marks...).Replace(o.Dir)}
-	return literal.path(pattern)
+	return literal.Path(pattern)
 }
 
 // Find returns the file of that name or else, sorted by name, those that it matches as a glob.
