@@ -82,7 +82,9 @@ func (p *collectPart) Seal(t *exec.Task) error {
 func (p *collectPart) Merge(*exec.Task) error {
 	for i, set := range p.sink.sets {
 		set.Add(p.runs[i])
-		set.span = set.span.Union(p.spans[i])
+		if p.sink.New { // a scan of stored rows reads the span while its own parts merge
+			set.span = set.span.Union(p.spans[i])
+		}
 	}
 	return nil
 }

@@ -23,7 +23,6 @@ func TestWrongFlagsExitWithTwoAndRunNothing(t *testing.T) {
 		"-c --format jsonl":      "needs a value",
 		"db -c --format=jsonl":   "needs a value",
 		"db -f -c":               "needs a value",
-		"s3://bucket/db":         "URL",
 	} {
 		got := sh.run(append([]string{"-c", createPerson}, strings.Fields(args)...)...)
 		if got.Exit != 2 || got.Out != "" || !strings.Contains(got.Err, says) {

@@ -44,9 +44,6 @@ type scriptFlag []string
 // be a comment, and succeed.
 var bareFlag = regexp.MustCompile(`^--?[a-z][a-z-]*(=\S*)?$`)
 
-// urlScheme starts the name of a database that is not a folder.
-var urlScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
-
 // Decode implements kong.MapperValue.
 func (f *scriptFlag) Decode(ctx *kong.DecodeContext) error {
 	token := ctx.Scan.Pop()
@@ -61,9 +58,6 @@ func (f *scriptFlag) Decode(ctx *kong.DecodeContext) error {
 // AfterApply is kong's hook. It puts -c and -f back in the order that they were given, and checks
 // the settings, so that a wrong one is a wrong flag.
 func (c *runCommand) AfterApply(parsed *kong.Context) error {
-	if urlScheme.MatchString(c.DB) {
-		return fmt.Errorf("%s is a URL, and a database is a local folder", c.DB)
-	}
 	left := map[string]scriptFlag{"command": c.Command, "file": c.File}
 	for _, step := range parsed.Path {
 		if step.Flag != nil && len(left[step.Flag.Name]) > 0 {
