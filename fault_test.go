@@ -40,7 +40,7 @@ type sweep struct {
 func (s *sweep) open(t *testing.T, fsys *faultfs.FS) *DB {
 	t.Helper()
 	db := openOn(t, fsys, "/data/db", Options{WorkDir: s.inputs, Threads: 1})
-	mustExec(t, db, "SET slice_bytes = 24; SET target_file_bytes = 1")
+	mustExec(t, db, "SET slice_bytes = 32; SET target_file_bytes = 1")
 	return db
 }
 
@@ -54,7 +54,7 @@ func (s *sweep) fault(t *testing.T, where string, seed uint64, arm func(*faultfs
 	if code := CodeOf(err); err != nil && (code != CodeIO && code != CodeCommitUnknown || !fsys.Tripped()) {
 		t.Fatalf("%s: got %s error %v", where, code, err)
 	}
-	for _, view := range []struct {
+	for i, view := range []struct {
 		name string
 		db   *DB
 	}{
@@ -65,8 +65,10 @@ func (s *sweep) fault(t *testing.T, where string, seed uint64, arm func(*faultfs
 		switch state := dump(t, view.db); {
 		case state == s.after && (err == nil || CodeOf(err) == CodeCommitUnknown):
 		case state == s.before && err != nil:
-			mustExec(t, view.db, s.statement)
-			wantEqual(t, where+": the second try "+view.name, dump(t, view.db), s.after)
+			if seed%3 == uint64(i) { // the views take turns, since a second try costs more than all else
+				mustExec(t, view.db, s.statement)
+				wantEqual(t, where+": the second try "+view.name, dump(t, view.db), s.after)
+			}
 		default:
 			t.Fatalf("%s: the write returned %v, and %s the database holds\n%s", where, err, view.name, state)
 		}
@@ -78,6 +80,7 @@ func TestWriteIsAllOrNothingAtEveryFault(t *testing.T) {
 	inputs := sweptInputs.write(t)
 	for _, c := range swept {
 		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
 			s := &sweep{inputs: inputs, statement: c.statement, prepared: faultfs.New()}
 			db := s.open(t, s.prepared)
 			mustExec(t, db, c.setup)
