@@ -28,7 +28,6 @@ func TestTightMemoryLimitGivesTheSameOutput(t *testing.T) {
 			LOAD CSV 'parents.csv' INTO parent MODE APPEND;
 			LOAD CSV 'children.csv' INTO child MODE APPEND`).Partitions
 		out.Files = append(digests(t, db, "parent"), digests(t, db, "child")...)
-		mustExec(t, db, "SET threads = 2")
 		out.Sorted = rowsOf(t, db, "SELECT * FROM parent ORDER BY digit DESC")
 		out.Repeat = wantFailure(t, db, CodeKey, "LOAD CSV 'repeat.csv' INTO parent MODE OVERWRITE")
 		out.Orphan = wantFailure(t, db, CodeReference, "LOAD CSV 'orphan.csv' INTO child MODE OVERWRITE")
