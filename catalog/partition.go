@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/penstockdb/penstock/internal/errs"
@@ -88,25 +89,30 @@ func (s Scheme) Names() []string {
 
 // Fit checks that the part can be computed from a column.
 func (p *Part) Fit(c Column) error {
-	var ok bool
+	ok, takes := c.Type.Kind != types.Null, "a column that is not nested or of an unknown type"
 	switch p.Func {
-	case ByValue:
-		ok = c.Type.Kind != types.Null
+	case ByValue, ByRange:
 	case ByHash:
-		ok = p.Buckets > 0 && c.Type.Kind > types.Boolean && !c.Type.IsFloat()
-	case ByRange:
-		ok = c.Type.Kind != types.Null
-		var last types.Value
-		for _, text := range p.Bounds {
-			bound, misfit := types.Parse(text, c.Type)
-			ok, last = ok && misfit == nil && (!last.Valid || types.Compare(last, bound) < 0), bound
-		}
+		ok, takes = p.Buckets > 0 && c.Type.Kind > types.Boolean && !c.Type.IsFloat(), "an integer, a DECIMAL, a TEXT, a DATE or a TIMESTAMP"
+	case ByHour:
+		ok, takes = c.Type.IsTime() && c.Type.Kind != types.Date, "a TIMESTAMP"
 	default:
-		ok = slices.Contains(calendar, p.Func) && c.Type.IsTime() && (p.Func != ByHour || c.Type.Kind != types.Date)
+		ok, takes = slices.Contains(calendar, p.Func) && c.Type.IsTime(), "a DATE or a TIMESTAMP"
 	}
 	if !ok {
-		e := errs.New(errs.Bind, "column %s, of type %s, cannot be partitioned by this %s", errs.Quote(c.Name), c.Type, p.Func)
-		return errs.Hinted(e, "HASH takes an integer, a decimal, a text or a time; RANGE takes rising bounds; YEAR, MONTH and DAY take a date or a timestamp, and HOUR a timestamp")
+		e := errs.New(errs.Bind, "%s takes %s, and column %s is %s", strings.ToUpper(string(p.Func)), takes, errs.Quote(c.Name), c.Type)
+		return errs.Hinted(e, "partition by another column, or by another function")
+	}
+	var last types.Value
+	for _, text := range p.Bounds {
+		bound, misfit := types.Parse(text, c.Type)
+		if misfit != nil {
+			return errs.Hinted(errs.New(errs.Bind, "the bound %s does not fit column %s, which is %s", errs.Quote(text), errs.Quote(c.Name), c.Type), "give bounds of the column's type")
+		}
+		if last.Valid && types.Compare(last, bound) >= 0 {
+			return errs.Hinted(errs.New(errs.Bind, "the bounds of RANGE must rise, and %s follows %s", bound.Literal(), last.Literal()), "list each bound once, from the least")
+		}
+		last = bound
 	}
 	return nil
 }

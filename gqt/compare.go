@@ -49,6 +49,7 @@ func receiptFields(r penstock.Receipt) fields {
 		{"rows_read", number(r.RowsRead), false}, {"rows_loaded", number(r.RowsLoaded), false}, {"rows_rejected", number(r.RowsRejected), false},
 		{"lines_skipped", number(r.LinesSkipped), false}, {"bytes", number(r.Bytes), false},
 		{"slices", number(r.Slices), true}, {"partitions", number(r.Partitions), true},
+		{"rows_deleted", number(r.RowsDeleted), false},
 		{"warnings", strings.Join(r.Warnings, "; "), false},
 	}
 }
@@ -94,13 +95,18 @@ func (r *runner) compareFields(b *block, got fields) error {
 	return differ(b.expected, actual)
 }
 
-func resultLines(rows *penstock.Rows, names bool) (out []string, _ error) {
+// resultLines spells a result. only, unless it is empty, names the columns to keep.
+func resultLines(rows *penstock.Rows, names bool, only []string) (out []string, _ error) {
 	defer rows.Close()
 	if rows.Plan() != nil {
 		return strings.Split(rows.Plan().Text(), "\n"), nil
 	}
 	columns := vec.FieldsOf(rows.Schema())
-	cells := make([]string, len(columns))
+	kept, err := positions(columns, only)
+	if err != nil {
+		return nil, err
+	}
+	cells := make([]string, len(kept))
 	if names {
 		for i, c := range columns {
 			cells[i] = c.Name + " " + c.Type.String()
@@ -110,13 +116,27 @@ func resultLines(rows *penstock.Rows, names bool) (out []string, _ error) {
 	for rows.Next() {
 		b := vec.View(rows.RecordBatch(), columns)
 		for row := range b.Rows {
-			for i, column := range b.Columns {
-				cells[i] = cell(column.Value(row))
+			for i, at := range kept {
+				cells[i] = cell(b.Columns[at].Value(row))
 			}
 			out = append(out, strings.Join(cells, " | "))
 		}
 	}
 	return out, rows.Err()
+}
+
+func positions(columns []vec.Field, names []string) (kept []int, _ error) {
+	for at := 0; len(names) == 0 && at < len(columns); at++ {
+		kept = append(kept, at)
+	}
+	for _, name := range names {
+		at := slices.IndexFunc(columns, func(c vec.Field) bool { return c.Name == name })
+		if at < 0 {
+			return nil, fmt.Errorf("the result has no column %q", name)
+		}
+		kept = append(kept, at)
+	}
+	return kept, nil
 }
 
 // cell spells a value, in quotes if it is a text that could be taken for something else.

@@ -81,7 +81,7 @@ func (r *runner) run(b *block) error {
 		return r.compareFields(b, receiptFields(receipt))
 	case strings.HasPrefix(directive, "statement error ") && len(b.words) == 3:
 		return r.refused(b, penstock.Code(b.words[2]))
-	case directive == "query", directive == "query names":
+	case directive == "query", directive == "query names", strings.HasPrefix(directive, "query only "):
 		return r.query(b, strings.Join(b.body, "\n"), true)
 	case directive == "plan":
 		return r.query(b, "EXPLAIN "+strings.Join(b.body, "\n"), r.settings == "")
@@ -118,6 +118,9 @@ func (r *runner) refused(b *block, code penstock.Code) error {
 		return unexpected(err)
 	}
 	got := errorFields(errs.From(err))
+	for i := range got { // each variant has a folder of its own
+		got[i].value = strings.ReplaceAll(got[i].value, r.dir, ".")
+	}
 	if r.settings == "" {
 		b.refusal = got.all()
 	} else if err := differ(b.refusal, got.all()); err != nil {
@@ -131,7 +134,7 @@ func (r *runner) query(b *block, statement string, compare bool) error {
 	if err != nil {
 		return unexpected(err)
 	}
-	got, err := resultLines(rows, len(b.words) > 1)
+	got, err := resultLines(rows, len(b.words) == 2, b.words[min(2, len(b.words)):])
 	if err != nil {
 		return unexpected(err)
 	}
