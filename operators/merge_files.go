@@ -123,7 +123,7 @@ func (s *mergeFiles) commit(m *merge) error {
 	defer s.endRewrite()
 	generation, warning, err := s.rewrite.Commit(s.swaps)
 	if m.report.Generation = generation; warning != nil {
-		s.run.result.Warnings = append(s.run.result.Warnings, fmt.Sprintf("partition %s is compacted, but %v; VACUUM tries again", m.partition.Name, warning))
+		s.run.result.Warnings = append(s.run.result.Warnings, fmt.Sprintf("partition %s is compacted, but %v", m.partition.Name, warning))
 	}
 	return err
 }

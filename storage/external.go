@@ -113,6 +113,9 @@ func (s *Snapshot) Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*cat
 		}
 	}
 	partitions = slices.DeleteFunc(partitions, func(p Partition) bool { return p.Segments == nil && p.Err == nil })
+	if len(partitions) > 0 && hold && !slices.ContainsFunc(partitions, func(p Partition) bool { return p.Err == nil }) {
+		return nil, partitions[0].Err // with no file to name the columns, binding would blame the statement
+	}
 	own, err := columnsOf(t, partitions)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/vfs"
@@ -45,22 +46,24 @@ func (m *folderManifest) supersedes(file identity) bool {
 	return m.ours() && slices.ContainsFunc(*m.Superseded, file.is)
 }
 
+// listable reports whether a manifest can name a file so. JSON would change a name that is not UTF-8.
+func listable(name string) bool {
+	return filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`) && utf8.ValidString(name) && name != "." && name != manifestFile && name != lockFile
+}
+
 // validate keeps rule 1: every entry is a file of the folder itself, and none comes twice.
 func (m *folderManifest) validate() error {
 	if m.Files == nil {
 		return errors.New(`it has no list of "files"`)
 	}
-	plain := func(name string) bool {
-		return filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`) && name != "." && name != manifestFile && name != lockFile
-	}
 	listed := map[string]bool{}
 	for _, name := range m.Files {
-		if !plain(name) || listed[name] {
+		if !listable(name) || listed[name] {
 			return fmt.Errorf("entry %q is not a file of its folder, or comes twice", name)
 		}
 		listed[name] = true
 	}
-	if m.ours() && slices.ContainsFunc(*m.Superseded, func(i identity) bool { return !plain(i.Name) }) {
+	if m.ours() && slices.ContainsFunc(*m.Superseded, func(i identity) bool { return !listable(i.Name) }) {
 		return errors.New("a superseded entry is not a file of its folder")
 	}
 	return nil

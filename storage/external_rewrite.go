@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -53,6 +54,14 @@ func Layout(t *catalog.Table, segments []Segment) (*pq.Layout, error) {
 // Rewrite starts to change an external partition. The caller closes the result.
 func (p *Partition) Rewrite() (_ *Rewrite, err error) {
 	f := p.folder
+	if err := f.rewritable(); err != nil {
+		return nil, err
+	}
+	// What was read may not be durable: a manifest whose writer died before it synced, or the name
+	// of a file that the first manifest is about to list (rule 8).
+	if err := f.store.fs.SyncDir(f.dir); err != nil {
+		return nil, err
+	}
 	if f.manifest == nil {
 		if err := f.bootstrap(); err != nil {
 			return nil, err
@@ -64,6 +73,23 @@ func (p *Partition) Rewrite() (_ *Rewrite, err error) {
 		return nil, err
 	}
 	return w, nil
+}
+
+// rewritable refuses a folder in which the next manifest would lose rows.
+func (f *folder) rewritable() error {
+	for _, file := range f.live {
+		if !listable(file.Name) {
+			return &errs.Error{Code: errs.Corrupt, File: f.path(file.Name), Message: "no manifest can list a file of this name", Hint: "rename it, in UTF-8 and with no backslash"}
+		}
+	}
+	// A first manifest would make an orphan of an earlier output, for VACUUM to delete.
+	for _, stray := range f.strays {
+		if f.manifest == nil && strings.HasPrefix(filepath.Base(stray.Path), reserved) {
+			hint := "restore the manifest; or rename the file so that it does not start with " + reserved + ", which makes its rows live; or delete it"
+			return &errs.Error{Code: errs.Corrupt, File: stray.Path, Message: stray.Reason, Hint: hint}
+		}
+	}
+	return nil
 }
 
 // bootstrap gives the folder a manifest of its live files, before any output appears (rule 8).
@@ -141,6 +167,11 @@ func (w *Rewrite) Commit(swaps []Swap) (generation int64, warning, _ error) {
 	v := &sweep{}
 	if warning = f.clear(v, gone); warning == nil && v.warnings != nil {
 		warning = errors.New(v.warnings[0])
+	}
+	if warning != nil && f.manifest.ours() {
+		warning = fmt.Errorf("%w; VACUUM tries again", warning)
+	} else if warning != nil {
+		warning = fmt.Errorf("%w; the manifest is another program's, so VACUUM only reports what is left", warning)
 	}
 	return f.manifest.Generation + 1, warning, nil
 }

@@ -9,32 +9,49 @@ import (
 	"github.com/penstockdb/penstock/internal/vfs"
 )
 
-// clear deletes files that a durable manifest has replaced, unless another has taken the name. Only
-// when that is durable too does it drop their entries (rule 9), which is no new generation.
+// clear deletes files that a durable manifest has replaced. Only when that is durable too does it
+// drop their entries (rule 9), which is no new generation.
+//
+// It deletes under the folder's lock. Otherwise, between its look at a file and the deletion,
+// another could delete the file and a new one take the name.
 func (f *folder) clear(v *sweep, replaced []identity) error {
-	done := map[identity]bool{}
-	for _, file := range replaced {
-		same, err := f.stillIs(file)
-		if err != nil {
-			return err
-		}
-		path := f.path(file.Name)
-		swept := Swept{Path: path, Bytes: file.Size, Reason: "it was replaced"}
-		done[file.comparable()] = !same || v.delete(swept, func() error { return vfs.RemoveIfThere(f.store.fs, path) })
-	}
-	if len(replaced) == 0 || v.dry {
+	if len(replaced) == 0 {
 		return nil
 	}
-	if err := f.store.fs.SyncDir(f.dir); err != nil {
+	if v.dry {
+		_, err := f.deleteUnlisted(v, f.manifest, replaced)
 		return err
 	}
 	return certain(f.update(func(m *folderManifest) (*folderManifest, error) {
-		if !m.ours() {
-			return nil, nil
+		if m == nil {
+			return nil, folderChanged(f.dir) // with no manifest, the files are live again
 		}
-		*m.Superseded = slices.DeleteFunc(*m.Superseded, func(file identity) bool { return done[file.comparable()] })
+		gone, err := f.deleteUnlisted(v, m, replaced)
+		if err == nil {
+			err = f.store.fs.SyncDir(f.dir)
+		}
+		if err != nil || !m.ours() {
+			return nil, err
+		}
+		*m.Superseded = slices.DeleteFunc(*m.Superseded, func(file identity) bool { return gone[file.comparable()] })
 		return m, nil
 	}))
+}
+
+// deleteUnlisted spares a file that m lists, or that has taken the name of a replaced one. It
+// returns those of replaced that are no longer there.
+func (f *folder) deleteUnlisted(v *sweep, m *folderManifest, replaced []identity) (gone map[identity]bool, _ error) {
+	gone = map[identity]bool{}
+	for _, file := range replaced {
+		same, err := f.stillIs(file)
+		if err != nil {
+			return nil, err
+		}
+		path := f.path(file.Name)
+		swept := Swept{Path: path, Bytes: file.Size, Reason: "it was replaced"}
+		gone[file.comparable()] = !same || !slices.Contains(m.Files, file.Name) && v.delete(swept, func() error { return vfs.RemoveIfThere(f.store.fs, path) })
+	}
+	return gone, nil
 }
 
 // comparable returns the identity in the form that == is right for.
@@ -93,5 +110,5 @@ func (f *folder) vacuum(v *sweep) error {
 	if !f.manifest.ours() {
 		return nil
 	}
-	return f.clear(v, slices.DeleteFunc(slices.Clone(*f.manifest.Superseded), func(file identity) bool { return slices.Contains(f.manifest.Files, file.Name) }))
+	return f.clear(v, *f.manifest.Superseded)
 }

@@ -106,7 +106,8 @@ func (s *Store) inFolder(name string, create func(path string) error) (err error
 		if err = s.fs.MkdirAll(s.path(path.Dir(name))); err == nil {
 			err = create(s.path(name))
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
+		// MkdirAll says ErrExist if the folder came and went while it ran.
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			break
 		}
 	}
