@@ -1,0 +1,303 @@
+package penstock
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// These tests force the interleavings that rules 8 to 11 of docs/format.md are there for.
+
+const (
+	folderLock   = `^lock /data/lake/p=0/manifest.lock`
+	folderRename = `^rename /data/lake/p=0/manifest.json`
+	folderSync   = `^syncdir /data/lake/p=0`
+	outputCreate = `^create .*` + outputPrefix
+	inputRemove  = `^remove .*/\d+\.parquet`
+)
+
+// withInputsLeft returns a site whose compaction of 2 and 4 could not delete its inputs.
+func withInputsLeft(t *testing.T, k keeping) (*site, Receipt) {
+	s := twoFiles(t, k)
+	return s, mustExec(t, s.start().failing(callLike(inputRemove)), compactT)
+}
+
+func (s *site) superseded() (names []string) {
+	for _, entry := range s.object(evenManifest)["superseded"].([]any) {
+		names = append(names, entry.(map[string]any)["name"].(string))
+	}
+	return names
+}
+
+func TestRule1ExternalEntryThatLeavesItsFolderIsRefused(t *testing.T) {
+	for _, manifest := range []string{
+		`{"files": ["../p=0/2.parquet"]}`, `{"files": ["/data/lake/p=0/2.parquet"]}`, `{"files": ["2.parquet", "2.parquet"]}`,
+		`{"files": ["manifest.json"]}`, `{"generation": 1}`, `{"files": [], "superseded": [{"name": "../p=1/1.parquet"}]}`,
+	} {
+		s := twoFiles(t, noManifest)
+		s.put(evenManifest, manifest)
+		before := s.find("/lake/")
+		for _, statement := range []string{selectIDs, compactT} {
+			wantEqual(t, manifest+": the file", wantFailure(t, s.start(), CodeCorrupt, statement).File, evenManifest)
+		}
+		wantEqual(t, manifest+": warnings", len(mustExec(t, s.start(), "VACUUM").Warnings), 1)
+		wantEqual(t, manifest+": files", s.find("/lake/"), before)
+	}
+}
+
+// JSON would spell the first with U+FFFD, so the manifest would name a file that is not there.
+func TestRule1NameThatNoManifestCanHoldIsRefusedBeforeAnyWrite(t *testing.T) {
+	for _, name := range []string{"caf\xe9.parquet", `a\b.parquet`} {
+		for _, k := range []keeping{noManifest, ourManifest} {
+			s := twoFiles(t, k)
+			s.put(evenFolder+"/"+name, parquetOf(t, 6))
+			db := s.start().failing(callLike(`^create `))
+			wantEqual(t, "the file", wantFailure(t, db, CodeCorrupt, compactT).File, evenFolder+"/"+name)
+			s.wantIDs("2 4 6")
+		}
+	}
+}
+
+func TestRule8ManifestIsDurableBeforeAnyOutput(t *testing.T) {
+	for _, diedFirst := range []bool{false, true} {
+		s := twoFiles(t, noManifest)
+		if diedFirst { // between the rename of the first manifest and its sync
+			wantFailure(t, s.start().failing(callAfter(folderRename, "")), CodeIO, compactT)
+		}
+		s.pause(compactT, outputCreate)
+		want := map[string]any{"generation": 0.0, "files": []any{"2.parquet", "4.parquet"}, "superseded": []any{}}
+		wantEqual(t, "the manifest after a power cut", s.on(s.disk.Crash(nil)).object(evenManifest), want)
+	}
+}
+
+func TestRule8FirstManifestNamesNoFileThatAPowerCutCanLose(t *testing.T) {
+	s := twoFiles(t, noManifest)
+	must(t, vfs.WriteFile(s.disk, evenFolder+"/6.parquet", []byte(parquetOf(t, 6)))) // its name is not synced
+	s.start().launch(compactT).until(callAfter(folderRename, folderSync))
+	for seed := range uint64(16) {
+		s.on(s.disk.Crash(rand.New(rand.NewPCG(seed, 0)))).wantIDs("2 4 6")
+	}
+}
+
+func TestRule8FirstManifestIsCreatedOnlyIfAbsent(t *testing.T) {
+	s := twoFiles(t, noManifest)
+	slow := s.pause(compactT, folderLock)
+	const theirs = `{"generation": 7, "files": ["2.parquet"]}`
+	s.put(evenManifest, theirs)
+	slow.land()
+	wantEqual(t, "the manifest", s.text(evenManifest), theirs)
+	s.wantIDs("2")
+}
+
+// Both take only late arrivals, and the winner cannot delete them, so only the manifest shows the race.
+func TestRule8LaterUpdateIsACompareAndSwapUnderTheLock(t *testing.T) {
+	s := twoFiles(t, ourManifest)
+	slow := s.pause(compactT, folderLock)
+	s.add(6)
+	mustExec(t, s.start().failing(callLike(inputRemove)), compactT)
+	s.add(8)
+	slow.until(callLike(folderRename))
+	s.wantLocked(evenFolder + "/manifest.lock")
+	got := slow.land().receipt.Compacted[0]
+	wantEqual(t, "generation and rows", []int64{got.Generation, got.Rows}, []int64{2, 4})
+	s.wantIDs("2 4 6 8")
+	s.wantClean("at the end")
+}
+
+func TestRule8InputThatIsReplacedBeforeTheCommitIsReadAgain(t *testing.T) {
+	s := twoFiles(t, ourManifest)
+	slow := s.pause(compactT, folderLock)
+	s.put(evenFolder+"/4.parquet", parquetOf(t, 6, 8))
+	slow.land()
+	s.wantIDs("2 6 8")
+}
+
+// A new manifest would make orphans of the outputs, which hold the only copy of their rows.
+func TestRule8OutputsThatLostTheirManifestAreNeverDeleted(t *testing.T) {
+	s := twoFiles(t, noManifest)
+	mustExec(t, s.start(), compactT)
+	output := s.find(outputPrefix)[0]
+	must(t, s.disk.Remove(evenManifest))
+	s.add(6)
+	s.add(8)
+	wantEqual(t, "the file", wantFailure(t, s.start(), CodeCorrupt, compactT).File, output)
+	mustExec(t, s.start(), "VACUUM")
+	must(t, s.disk.Rename(output, evenFolder+"/rescued.parquet"))
+	mustExec(t, s.start(), compactT)
+	s.wantIDs("2 4 6 8")
+}
+
+func TestRule9UncommittedOutputIsNotRead(t *testing.T) {
+	s := twoFiles(t, ourManifest)
+	s.pause(compactT, folderLock)
+	wantEqual(t, "outputs", len(s.find(outputPrefix+`.*\.parquet$`)), 1)
+	s.wantIDs("2 4")
+	must(t, s.disk.Remove(evenManifest))
+	s.wantIDs("2 4")
+}
+
+func TestRule9LateArrivalIsLive(t *testing.T) {
+	for _, at := range []string{folderLock, outputCreate, inputRemove} {
+		s := twoFiles(t, noManifest)
+		slow := s.pause(compactT, at)
+		s.add(6)
+		slow.land()
+		s.wantClean(at)
+		s.wantIDs("2 4 6")
+	}
+}
+
+func TestRule9SupersededFileIsNotReadUntilVacuumDeletesIt(t *testing.T) {
+	s, receipt := withInputsLeft(t, noManifest)
+	if len(receipt.Warnings) != 1 || !strings.HasSuffix(receipt.Warnings[0], "VACUUM tries again") {
+		t.Errorf("the warnings are %q", receipt.Warnings)
+	}
+	wantEqual(t, "superseded", s.superseded(), []string{"2.parquet", "4.parquet"})
+	s.wantIDs("2 4")
+	s.wantClean("at the end")
+	wantEqual(t, "superseded", s.superseded(), nil)
+	wantEqual(t, "generation", s.object(evenManifest)["generation"], any(1.0))
+}
+
+func TestRule9EntryStaysUntilTheDeletionIsDurable(t *testing.T) {
+	s := twoFiles(t, ourManifest)
+	s.pause(compactT, inputRemove).until(callAfter(folderRename, folderSync))
+	for seed := range uint64(16) {
+		s.on(s.disk.Crash(rand.New(rand.NewPCG(seed, 0)))).wantIDs("2 4")
+	}
+}
+
+func TestRule9NewFileWithASupersededNameIsLiveAndStays(t *testing.T) {
+	s, _ := withInputsLeft(t, ourManifest)
+	s.put(evenFolder+"/2.parquet", parquetOf(t, 6)) // of the same size
+	s.put(evenFolder+"/4.parquet", parquetOf(t, 8, 10))
+	s.wantIDs("2 4 6 8 10")
+	s.wantClean("at the end")
+	s.wantIDs("2 4 6 8 10")
+	wantEqual(t, "superseded", s.superseded(), nil)
+}
+
+// If two could delete at once, one would free the name, a new file would take it, and the other delete that.
+func TestRule9FileIsMatchedAndDeletedUnderTheLock(t *testing.T) {
+	left, _ := withInputsLeft(t, ourManifest)
+	for statement, s := range map[string]*site{"VACUUM": left, compactT: twoFiles(t, ourManifest)} {
+		f := s.pause(statement, inputRemove)
+		s.wantLocked(evenFolder + "/manifest.lock")
+		f.land()
+	}
+}
+
+func TestRule9InputThatIsLiveAgainIsNotDeleted(t *testing.T) {
+	for _, manifest := range []string{"", `{"generation": 9, "files": ["2.parquet", "4.parquet"]}`} {
+		s := twoFiles(t, theirManifest)
+		slow := s.start().launch(compactT).until(callAfter(folderRename, folderLock))
+		if s.put(evenManifest, manifest); manifest == "" {
+			must(t, s.disk.Remove(evenManifest))
+		}
+		slow.land()
+		s.wantIDs("2 4")
+	}
+}
+
+func TestRule9VacuumSyncsTheManifestBeforeItDeletes(t *testing.T) {
+	s := twoFiles(t, ourManifest)
+	wantFailure(t, s.start().failing(callAfter(folderRename, folderSync)), CodeCommitUnknown, compactT)
+	s.pause("VACUUM", `^remove .*/4\.parquet`)
+	for seed := range uint64(16) {
+		s.on(s.disk.Crash(rand.New(rand.NewPCG(seed, 0)))).wantIDs("2 4")
+	}
+}
+
+func TestRule9FileWithoutAFooterIsNoInput(t *testing.T) {
+	s := twoFiles(t, noManifest)
+	whole := parquetOf(t, 6)
+	growing, err := s.disk.Create(evenFolder + "/6.parquet")
+	must(t, err)
+	_, err = growing.Write([]byte(whole[:len(whole)-3]))
+	must(t, err)
+	receipt := mustExec(t, s.start(), compactT)
+	wantEqual(t, "inputs and warnings", []int{int(receipt.Compacted[0].FilesBefore), len(receipt.Warnings)}, []int{2, 1})
+	mustExec(t, s.start(), "VACUUM")
+	_, err = growing.Write([]byte(whole[len(whole)-3:]))
+	must(t, err)
+	s.wantIDs("2 4 6")
+}
+
+func TestRule10TheirManifestStaysTheirs(t *testing.T) {
+	s := twoFiles(t, theirManifest)
+	s.put(evenFolder+"/unlisted.parquet", parquetOf(t, 6))
+	s.put(evenFolder+"/"+outputPrefix+"dead-1.parquet", parquetOf(t, 8))
+	wantEqual(t, "warnings", len(mustExec(t, s.start(), compactT).Warnings), 2)
+	want := map[string]any{"generation": 3.0, "owner": "them", "files": []any{path.Base(liveFiles(t, s.start(), "t")[0])}}
+	wantEqual(t, "the manifest", s.object(evenManifest), want)
+	wantEqual(t, "reported", strings.Count(fmt.Sprint(rowsOf(t, s.start(), "VACUUM")), "|left|"), 2)
+	wantEqual(t, "files", len(s.find(`\.parquet$`)), 3)
+	s.wantIDs("2 4")
+}
+
+func TestRule10InputsThatStayAreReportedAndNotPromisedToVacuum(t *testing.T) {
+	s, receipt := withInputsLeft(t, theirManifest)
+	if len(receipt.Warnings) != 1 || strings.Contains(receipt.Warnings[0], "tries again") {
+		t.Errorf("the warnings are %q", receipt.Warnings)
+	}
+	wantEqual(t, "reported", firstCells(t, s.start(), "VACUUM"), []string{evenFolder + "/2.parquet", evenFolder + "/4.parquet"})
+	s.wantIDs("2 4")
+}
+
+func TestRule10TheirChangeIsSeenEvenWithoutANewGeneration(t *testing.T) {
+	s := twoFiles(t, theirManifest)
+	slow := s.pause(compactT, folderLock)
+	s.put(evenFolder+"/6.parquet", parquetOf(t, 6))
+	s.put(evenManifest, `{"generation": 2, "files": ["2.parquet", "4.parquet", "6.parquet"]}`)
+	slow.land()
+	s.wantIDs("2 4 6")
+}
+
+func TestRule11ReaderRestartsIfTheManifestChangedOrAppeared(t *testing.T) {
+	for _, k := range []keeping{noManifest, ourManifest, theirManifest} {
+		for _, at := range []string{`^list /data/lake/p=0`, `^open .*/2\.parquet`, `^open .*/4\.parquet`, `^read .*/4\.parquet`} {
+			s := twoFiles(t, k)
+			reader := s.pause(selectIDs, at)
+			mustExec(t, s.start(), compactT)
+			wantEqual(t, fmt.Sprint(k, ", at ", at), sortedIDs(reader.land().rows), "2 4")
+		}
+	}
+}
+
+func TestRule11OpenFilesOutliveACompaction(t *testing.T) {
+	s := twoFiles(t, noManifest)
+	reader := s.start().launch(selectIDs).until(callAfter(`^list /data/lake/p=1`, `^read .*\.parquet`))
+	mustExec(t, s.start(), compactT)
+	wantEqual(t, "inputs", s.find(`/\d\.parquet`), nil)
+	wantEqual(t, "ids", sortedIDs(reader.land().rows), "2 4")
+}
+
+func TestRule11VanishedFileIsNeverSkipped(t *testing.T) {
+	s := twoFiles(t, noManifest)
+	reader := s.pause(selectIDs, `^open .*/4\.parquet`)
+	must(t, s.disk.Rename(evenFolder+"/4.parquet", evenFolder+"/moved.parquet"))
+	wantEqual(t, "ids", sortedIDs(reader.land().rows), "2 4")
+
+	s = twoFiles(t, theirManifest)
+	must(t, s.disk.Remove(evenFolder+"/4.parquet"))
+	wantEqual(t, "the file", wantFailure(t, s.start(), CodeIO, selectIDs).File, evenFolder+"/4.parquet")
+}
+
+func TestRule11FailedReadOfAFolderIsNeverFewerRows(t *testing.T) {
+	s, _ := withInputsLeft(t, noManifest)
+	s.add(5, 6)
+	for n, tripped := 0, true; tripped; n++ {
+		db := s.start()
+		db.fs.FailOnly(n)
+		rows, err := tryRows(t.Context(), db, selectIDs)
+		if tripped = db.fs.Tripped(); err == nil {
+			wantEqual(t, fmt.Sprint("ids with a fault at call ", n), sortedIDs(rows), "2 4 5 6")
+		} else if CodeOf(err) != CodeIO || !tripped {
+			t.Errorf("failing call %d: got %s error %v", n, CodeOf(err), err)
+		}
+	}
+}
