@@ -191,6 +191,8 @@ func (p *exprParser) primary() (Expr, error) {
 		return e, p.expect(")")
 	case p.accept("CAST"):
 		return p.cast(t)
+	case p.accept("CASE"):
+		return p.caseOf(t)
 	}
 	var name Name
 	if name.Parse(p.lex) != nil {
@@ -233,4 +235,52 @@ func (p *exprParser) cast(at *lexer.Token) (e Expr, err error) {
 		return nil, err
 	}
 	return e, p.expect(")")
+}
+
+// caseOf reads a CASE as a call that always ends in the value for ELSE. The simple form is the call
+// "CASE OF", whose first argument is the operand.
+func (p *exprParser) caseOf(at *lexer.Token) (Expr, error) {
+	c := call(at, "CASE")
+	if !is(p.lex.Peek(), "WHEN") {
+		c.Name = "CASE OF"
+		if err := p.argument(c); err != nil {
+			return nil, err
+		}
+	}
+	for more := true; more; more = is(p.lex.Peek(), "WHEN") {
+		if err := p.argumentsAfter(c, "WHEN", "THEN"); err != nil {
+			return nil, err
+		}
+	}
+	if !p.accept("ELSE") {
+		c.add(&Literal{place: c.at(), Kind: NullLiteral})
+	} else if err := p.argument(c); err != nil {
+		return nil, err
+	}
+	return c, p.expect("END")
+}
+
+// at returns the place for a literal that the parser adds to c.
+func (c *Call) at() place { return place{offset: c.offset} }
+
+// argument adds one expression to c.
+func (p *exprParser) argument(c *Call) error {
+	arg, err := p.binary(0)
+	if err == nil {
+		c.add(arg)
+	}
+	return err
+}
+
+// argumentsAfter adds to c the expression that follows each keyword.
+func (p *exprParser) argumentsAfter(c *Call, keywords ...string) error {
+	for _, keyword := range keywords {
+		if err := p.expect(keyword); err != nil {
+			return err
+		}
+		if err := p.argument(c); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,6 +1,12 @@
 package expr
 
-import "github.com/penstockdb/penstock/internal/vec"
+import (
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
 
 // Evaluator evaluates one expression over batch after batch. It belongs to one worker.
 type Evaluator struct {
@@ -42,6 +48,10 @@ func (v *Evaluator) Eval(b *vec.Batch) (_ *vec.Vector, fault *Fault) {
 		return v.out, nil
 	case And, Or:
 		return v.out, v.evalLogic(b)
+	case Case:
+		return v.out, v.evalCase(b)
+	case coalesce:
+		return v.out, v.evalCoalesce(b)
 	}
 	for i, a := range v.args {
 		if v.values[i], fault = a.Eval(b); fault != nil {
@@ -50,6 +60,41 @@ func (v *Evaluator) Eval(b *vec.Batch) (_ *vec.Vector, fault *Fault) {
 	}
 	v.out.Reset(b.Rows)
 	return v.out, v.expr.kernel(v.out, v.values, &v.scratch)
+}
+
+// evalWhere is Eval for a caller who needs only the rows in a bitmap, so that no other row can make
+// it fail. Faults are rare: it first tries all the rows, which copies nothing.
+func (v *Evaluator) evalWhere(b *vec.Batch, needed []byte) (*vec.Vector, *Fault) {
+	out, fault := v.Eval(b)
+	if fault == nil || bitutil.BitIsSet(needed, fault.Row) && fault.Err.Code != errs.Limit {
+		return out, fault
+	}
+	rows := vec.SetRows(nil, needed, b.Rows)
+	if len(rows) == b.Rows {
+		return nil, fault
+	}
+	some := &vec.Batch{Rows: len(rows), Columns: make([]*vec.Vector, len(b.Columns))}
+	for _, c := range v.expr.Columns() {
+		some.Columns[c] = vec.New(b.Columns[c].Type)
+		some.Columns[c].AppendRows(b.Columns[c], rows)
+	}
+	values, fault := v.Eval(some)
+	if fault != nil {
+		return nil, &Fault{int(rows[fault.Row]), fault.Err}
+	}
+	out = vec.New(v.expr.Type)
+	for i, row := range rows {
+		padWithNulls(out, int(row))
+		out.AppendRange(values, i, i+1)
+	}
+	padWithNulls(out, b.Rows)
+	return out, nil
+}
+
+func padWithNulls(v *vec.Vector, rows int) {
+	for v.Len < rows {
+		v.Append(types.Value{})
+	}
 }
 
 // EvalPrefix returns values for all the rows of b before the first that has none, and that fault.
@@ -82,6 +127,15 @@ func strict(k kernel) kernel {
 		}
 		return k(out, args, s)
 	}
+}
+
+// stride returns what to AND a row with to find it in an argument, which has only one row if it
+// is a constant.
+func stride(arg *vec.Vector) int {
+	if arg.Len == 1 {
+		return 0
+	}
+	return -1
 }
 
 // fillBools sets each row of out from a test.

@@ -19,6 +19,7 @@ const (
 	column   Op = "column"
 	constant Op = "constant"
 	cast     Op = "cast"
+	coalesce Op = "coalesce"
 
 	And     Op = "AND"
 	Or      Op = "OR"
@@ -32,6 +33,7 @@ const (
 	In      Op = "IN"
 	Between Op = "BETWEEN"
 	IsNull  Op = "IS NULL"
+	Case    Op = "CASE" // of a condition and a value, in turn, and last the value for ELSE
 )
 
 // Expr is an expression whose names and types are settled. It is immutable.
@@ -52,6 +54,8 @@ type kernel func(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault
 // scratch is a kernel's own, for as long as its evaluator lives.
 type scratch struct {
 	ordinals [2][]int64
+	choices  []int32 // for each row, the argument that it takes
+	bitmaps  [2][]byte
 }
 
 // Fault is a row for which an expression has no value.
@@ -79,10 +83,11 @@ var operators = map[Op]binder{
 	Equal: bindCompare, Unequal: bindCompare, Less: bindCompare, AtMost: bindCompare, Greater: bindCompare, AtLeast: bindCompare,
 	"+": bindArithmetic, "-": bindArithmetic, "*": bindArithmetic, "/": bindArithmetic, "%": bindArithmetic,
 	"||": bindConcat, "~": bindMatch, "LIKE": bindMatch, "ILIKE": bindMatch,
+	Case: bindCase, "CASE OF": bindSimpleCase,
 }
 
 var functions = map[Op]binder{
-	"abs": bindAbs, "coalesce": bindCoalesce, "length": bindLength,
+	"abs": bindAbs, coalesce: bindCoalesce, "date_trunc": bindDateTrunc, "extract": bindExtract, "length": bindLength,
 	"lower": bindTextMap, "upper": bindTextMap, "trim": bindTextMap,
 }
 
@@ -134,6 +139,8 @@ func (e *Expr) String() string {
 		return e.name
 	case constant:
 		return e.value.Literal()
+	case Case:
+		return e.spellCase()
 	case cast:
 		if e.name == "" {
 			return e.args[0].String()

@@ -42,11 +42,9 @@ func (v *Evaluator) evalLogic(b *vec.Batch) *Fault {
 	open, known := out.Data, out.Validity()
 	copy(open, known)
 	for _, arg := range v.args {
-		operand, fault := arg.Eval(b)
+		operand, fault := arg.evalWhere(b, open)
 		if fault != nil {
-			if operand, fault = arg.evalOnly(b, open); fault != nil {
-				return fault
-			}
+			return fault
 		}
 		for i := range open {
 			valid := byte(0xFF)
@@ -62,27 +60,6 @@ func (v *Evaluator) evalLogic(b *vec.Batch) *Fault {
 		open[i] ^= flip
 	}
 	return nil
-}
-
-// evalOnly evaluates a condition on some rows, so that an earlier operand can guard a later one
-// from rows that it would fail on. The other rows are NULL.
-func (v *Evaluator) evalOnly(b *vec.Batch, bitmap []byte) (*vec.Vector, *Fault) {
-	rows := vec.SetRows(nil, bitmap, b.Rows)
-	some := vec.NewBatch(b.Types())
-	some.AppendRows(b, rows)
-	values, fault := v.Eval(some)
-	if fault != nil {
-		return nil, &Fault{int(rows[fault.Row]), fault.Err}
-	}
-	out := vec.New(boolean)
-	out.Fill(types.Value{}, b.Rows)
-	for i, row := range rows {
-		if !values.IsNull(i) {
-			out.SetBool(int(row), values.Bool(i))
-			out.Valid[row>>3] |= 1 << (row & 7)
-		}
-	}
-	return out, nil
 }
 
 func bindNot(op Op, args []*Expr) (*Expr, error) {
@@ -102,25 +79,6 @@ func bindIsNull(op Op, args []*Expr) (*Expr, error) {
 		clear(out.Data)
 		for i, valid := range args[0].Valid {
 			out.Data[i] = ^valid
-		}
-		return nil
-	})
-}
-
-func bindCoalesce(op Op, args []*Expr) (*Expr, error) {
-	t, err := unify(op, args)
-	if err != nil {
-		return nil, err
-	}
-	return node(op, t, args, func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
-		rows := out.Len
-		out.Reset(0)
-		for row := range rows {
-			first := 0
-			for first < len(args)-1 && args[first].IsNull(row) {
-				first++
-			}
-			out.AppendRange(args[first], row, row+1)
 		}
 		return nil
 	})

@@ -35,10 +35,10 @@ func ParseTime(b []byte, t Type) (int64, *Misfit) {
 		return 0, notTime
 	}
 	year += 100 * century
-	if month < 1 || month > 12 || day < 1 || day > daysIn(year, month) {
+	if month < 1 || month > 12 || day < 1 || day > DaysIn(year, month) {
 		return 0, noSuchDay
 	}
-	seconds := daysSince1970(year, month, day) * secondsPerDay
+	seconds := DaysSince1970(year, month, day) * secondsPerDay
 	if len(b) == 10 {
 		return ticks(seconds, 0, t)
 	}
@@ -73,21 +73,6 @@ func pair(a, b byte) int64 {
 		return -1
 	}
 	return int64(a)*10 + int64(b)
-}
-
-func daysIn(year, month int64) int64 {
-	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
-		return 29
-	}
-	return int64("\x00\x1f\x1c\x1f\x1e\x1f\x1e\x1f\x1f\x1e\x1f\x1e\x1f"[month])
-}
-
-// daysSince1970 counts in years that start in March, which puts the leap day last. It is several
-// times as fast as time.Date.
-func daysSince1970(year, month, day int64) int64 {
-	months := uint32((year+400)*12 + month - 3) // one more era keeps it positive
-	y, m := months/12, months%12
-	return int64(y*365+y/4-y/100+y/400+(153*m+2)/5) + day - 1 - 719468 - 146097
 }
 
 // parseClock reads "T10:00", with optional seconds and their fraction.
