@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -31,6 +32,9 @@ func (c *maintainCommand) AfterApply() error {
 	if c.Every <= 0 {
 		return errors.New("--every needs a time above zero, such as 5m")
 	}
+	if _, _, err := net.SplitHostPort(c.Metrics); c.Metrics != "" && err != nil {
+		return errors.New("--metrics needs a host and a port, such as 127.0.0.1:9464")
+	}
 	return c.check(c.more())
 }
 
@@ -43,7 +47,7 @@ func (c *maintainCommand) run(ctx context.Context) int {
 	if c.LogFormat == "json" {
 		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills
 	if err := c.maintain(ctx, log); err != nil {

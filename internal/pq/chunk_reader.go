@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -44,7 +45,11 @@ func (c *chunkReader) available() (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if err := c.decodePage(&header, body); err != nil {
+		if err := c.decodePage(&header, body); errors.Is(err, errOutOfRange) {
+			e := errs.New(errs.Value, "column %s has a time that %s cannot hold", errs.Quote(c.leaf.Name), c.leaf.Type)
+			e.File, e.Column = c.file.name, c.leaf.Name
+			return 0, errs.Hinted(e, "leave the column out, or read it with another tool; compaction keeps it as it is")
+		} else if err != nil {
 			return 0, c.file.damaged(fmt.Errorf("column %q: %w", c.leaf.Name, err))
 		}
 	}

@@ -35,6 +35,8 @@ type chunkWriter struct {
 	pending *vec.Vector // the rows of the next page
 	chunk   chunk
 	bounds  bounds
+	// pyarrow reads a column that another writer called a category only from PLAIN or a dictionary.
+	plainTexts bool
 
 	dict      dictionary
 	dictUsed  int  // its entries that pages refer to

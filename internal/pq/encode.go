@@ -62,8 +62,12 @@ func (w *chunkWriter) encodeTexts(text []byte, offsets []int32) (_ format.Encodi
 		return w.encodeNumbers()
 	}
 	w.bounds.addTexts(text, offsets)
-	w.values, err = parquet.DeltaLengthByteArray.EncodeByteArray(w.values, text, arrow.GetData[uint32](arrow.GetBytes(offsets)))
-	return format.DeltaLengthByteArray, w.values, err
+	as := format.DeltaLengthByteArray
+	if w.plainTexts {
+		as = format.Plain
+	}
+	w.values, err = parquet.LookupEncoding(as).EncodeByteArray(w.values, text, arrow.GetData[uint32](arrow.GetBytes(offsets)))
+	return as, w.values, err
 }
 
 func (w *chunkWriter) encodeFloats(page *vec.Vector) (format.Encoding, []byte, error) {

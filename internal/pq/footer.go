@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -32,7 +33,7 @@ type Footer struct {
 
 func newFooter(meta *format.FileMetaData, leaves []leaf, encoded []byte) *Footer {
 	f := &Footer{Checksum: crc32.ChecksumIEEE(encoded), meta: meta, leaves: leaves, byID: map[int32]*leaf{}, byName: map[string]*leaf{}}
-	for i := range leaves {
+	for i := range slices.Backward(leaves) { // of two names that differ only in case, the first counts
 		f.byID[leaves[i].ID], f.byName[strings.ToLower(leaves[i].Name)] = &leaves[i], &leaves[i]
 	}
 	return f

@@ -54,7 +54,7 @@ func Unite(inputs []Input) (*Layout, error) {
 				return nil, clash(in.Name, field.Name, "column %s is %s here, and %s in %s", errs.Quote(field.Name), field.shape(), was, origins[at])
 			}
 		}
-		// What a writer noted of its files, such as their Arrow types, holds only if all agree.
+		// What a writer noted of its files, such as their bounding box, holds only if all agree.
 		l.metadata = slices.DeleteFunc(l.metadata, func(kv format.KeyValue) bool { return !slices.Contains(in.meta.KeyValueMetadata, kv) })
 	}
 	for i := range l.fields {
@@ -63,7 +63,7 @@ func Unite(inputs []Input) (*Layout, error) {
 			l.metadata = nil
 		}
 	}
-	return l, nil
+	return l, l.uniteArrow(inputs, positions)
 }
 
 func clash(file, column, format string, args ...any) error {
@@ -80,6 +80,8 @@ func (l *leaf) widenTo(other leaf) bool {
 	case l.untyped():
 		*l = other
 	case l.shape() == other.shape():
+	case l.typedBy(&other).shape() == other.typedBy(l).shape():
+		*l = *l.typedBy(&other)
 	case l.Type.Kind == types.Decimal && l.Type == other.Type:
 		// Writers store one decimal type in different ways. Ours serves for both.
 		*l = leafOf([]format.SchemaElement{l.element()}, 0)
@@ -100,9 +102,25 @@ func (l *leaf) allowNull() {
 }
 
 // untyped reports whether the field is one that its writer saw only NULLs in.
-func (l *leaf) untyped() bool {
-	_, null := l.elements[0].LogicalType.Value.(*format.NullType)
+func (l *leaf) untyped() bool { return untyped(l.elements[0]) }
+
+func untyped(e format.SchemaElement) bool {
+	_, null := e.LogicalType.Value.(*format.NullType)
 	return null
+}
+
+// typedBy returns a nested field with the types of another where it has none, as for the items
+// of a list that was always empty.
+func (l *leaf) typedBy(other *leaf) *leaf {
+	typed := *l
+	typed.elements = slices.Clone(l.elements)
+	for i := 1; i < len(l.elements) && len(l.elements) == len(other.elements); i++ {
+		if own, theirs := l.elements[i], other.elements[i]; untyped(own) && theirs.NumChildren.V == 0 {
+			theirs.Name, theirs.RepetitionType = own.Name, own.RepetitionType
+			typed.elements[i] = theirs
+		}
+	}
+	return &typed
 }
 
 // shape spells the type of a field. It leaves out what writers differ in for one type: whether the

@@ -40,7 +40,7 @@ func NewMerger(l *Layout) *Merger {
 		field := &l.fields[i]
 		for index, s := range field.columns() {
 			c := mergeColumn{stored: s, field: field, index: index, ordered: true}
-			c.Column, c.scratch = field.Column, &m.scratch
+			c.Column, c.scratch, c.plainTexts = field.Column, &m.scratch, field.ID == 0
 			if !field.native() {
 				c.Type, c.raw = field.carrier(), true
 				c.ordered = !field.unsigned && field.physical != format.ByteArray
@@ -86,7 +86,7 @@ func (m *Merger) Add(f *File, group int, whole bool) (err error) {
 			continue
 		}
 		same := in.shape() == c.field.shape()
-		if !same && (c.raw || in.Type != c.Type) {
+		if !same && (c.raw || in.Type != c.Type) && in.typedBy(c.field).shape() != c.field.shape() {
 			return f.damaged(fmt.Errorf("column %q is %s, not %s", in.Name, in.shape(), c.field.shape()))
 		}
 		chunk := &g.Columns[in.chunk+c.index]

@@ -103,6 +103,9 @@ func splitPlain(data []byte, e format.SchemaElement) (values [][]byte) {
 }
 
 func (p *levelledPage) spellOut(dictionary [][]byte, present int) error {
+	if present == 0 {
+		p.encoding, p.values = format.Plain, nil // which suits any type that the column has by now
+	}
 	if p.encoding != format.RLEDictionary && p.encoding != format.PlainDictionary {
 		return nil
 	}
