@@ -22,7 +22,8 @@ type Receipt struct {
 	Slices       int64
 	Partitions   int // the workers that shared the slices
 
-	// What a statement other than a load did to the rows.
+	// What the statement did to the rows. One that a merge replaced counts as updated; those that an
+	// overwrite dropped are not counted.
 	RowsInserted, RowsUpdated, RowsDeleted int64
 
 	// Compacted has an entry for each partition that a compaction looked at.
@@ -55,6 +56,7 @@ func receiptOf(p *plan.Plan, result *operators.Result, version, began int64) (r 
 	switch l, c := result.Load, result.Changed; {
 	case l != nil:
 		r.Table, r.RowsRead, r.RowsLoaded, r.LinesSkipped = l.Table, l.Rows, l.Rows, l.Skipped
+		r.RowsInserted, r.RowsUpdated = c.Inserted, c.Updated
 		r.Bytes, r.Slices, r.Partitions = l.Bytes, l.Slices, l.Workers
 		fields, rows := tabulate([]Receipt{r}, (*Receipt).loadCells)
 		return r, fields, rows
@@ -97,6 +99,7 @@ func (r *Receipt) loadCells() []cell {
 		{"table", types.TextValue(r.Table)}, versionCell("version", r.Version),
 		countCell("rows_read", r.RowsRead), countCell("rows_loaded", r.RowsLoaded), countCell("rows_rejected", r.RowsRejected),
 		countCell("lines_skipped", r.LinesSkipped), countCell("bytes", r.Bytes), countCell("slices", r.Slices), countCell("partitions", int64(r.Partitions)),
+		countCell("rows_replaced", r.RowsUpdated),
 	}
 }
 

@@ -18,7 +18,7 @@ func (c Catalog) Owed(changes []Touch) []Audit {
 			case k.Kind == Reference && change.Table == k.Parent:
 				owed = owed || change.Removed
 			case k.Kind == Cardinality && k.Min > 0:
-				owed = owed || change.Table == k.Parent && change.Added || change.Table == t && (change.Removed || change.Whole)
+				owed = owed || change.Table == k.Parent && change.Added && !change.SameKeys || change.Table == t && (change.Removed || change.Whole)
 			}
 		}
 		a.Min = true
@@ -51,7 +51,7 @@ func merged(changes []Touch) map[ID]Touch {
 	out := map[ID]Touch{}
 	for _, c := range changes {
 		t := out[c.Table]
-		out[c.Table] = Touch{c.Table, t.Added || c.Added, t.Removed || c.Removed, t.Whole || c.Whole}
+		out[c.Table] = Touch{Table: c.Table, Added: t.Added || c.Added, Removed: t.Removed || c.Removed, Whole: t.Whole || c.Whole}
 	}
 	return out
 }

@@ -56,8 +56,9 @@ type Commit struct {
 
 // Touch is what a change did to the rows of a table, as far as constraints care.
 type Touch struct {
-	Table   ID
-	Added   bool
-	Removed bool
-	Whole   bool // every row that the table now has was checked by this change
+	Table    ID
+	Added    bool
+	Removed  bool // a primary key, or an edge of some row, may be gone
+	SameKeys bool // each added row took the place of one with its primary key
+	Whole    bool // every row that the table now has was checked by this change
 }

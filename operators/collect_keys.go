@@ -1,6 +1,8 @@
 package operators
 
 import (
+	"sync"
+
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/types"
@@ -12,13 +14,24 @@ import (
 type collectKeys struct {
 	idle
 	*plan.CollectKeys
-	sets []*keySet
+	sets   []*keySet
+	sieves []func() (keys.Sieve, error) // each is first called before its set gains a stored key
 }
 
 func newCollectKeys(r *run, node *plan.CollectKeys) *collectKeys {
 	c := &collectKeys{CollectKeys: node}
 	for _, use := range node.Uses {
+		var meets []*keys.Set
+		for _, set := range r.sets(use.Set.Meets) {
+			meets = append(meets, &set.Set)
+		}
 		c.sets = append(c.sets, r.set(use.Set))
+		c.sieves = append(c.sieves, sync.OnceValues(func() (keys.Sieve, error) {
+			if node.New || meets == nil {
+				return nil, nil
+			}
+			return keys.NewSieve(meets)
+		}))
 	}
 	return c
 }
@@ -60,6 +73,11 @@ func (p *collectPart) Push(t *exec.Task, b *vec.Batch) error {
 	var size int64
 	for i, use := range p.sink.Uses {
 		p.local.keys.Encode(b, use.Positions, p.sink.sets[i].Layout)
+		if sieve, err := p.sink.sieves[i](); err != nil {
+			return err
+		} else if sieve != nil {
+			p.local.keys.Sift(sieve)
+		}
 		p.local.bySet[i].Add(&p.local.keys, t.Row)
 		if size += p.local.bySet[i].Size(); use.Set.Bounded && p.sink.New {
 			p.spans[i] = p.spans[i].Union(b.Columns[use.Positions[0]].Span(&p.local.scratch))

@@ -10,6 +10,7 @@ import (
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/plan"
 )
@@ -71,7 +72,11 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 	t.ReadBytes(int(slice.bytes))
 	in := &s.Inputs[slice.input]
 	r := exec.Local(t, func() *csvReader {
-		return &csvReader{converter: convert.Converter{Spelling: s.Spelling, Dialect: &s.Dialect}, batch: vec.NewBatch(catalog.Types(s.Table.Columns))}
+		columns := catalog.Types(s.Table.Columns)
+		if s.Tagged {
+			columns = append(columns, types.Of(types.Integer))
+		}
+		return &csvReader{converter: convert.Converter{Spelling: s.Spelling, Dialect: &s.Dialect}, batch: vec.NewBatch(columns)}
 	})
 	r.splitter.Reset(&slice.text, &s.Dialect, in.Shape, s.window)
 	for !s.run.verdict.refusedBy(t.Slice) {
@@ -82,7 +87,9 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 		if records.Rows == 0 {
 			continue
 		}
-		s.convert(t, r, records, in)
+		if s.convert(t, r, records, in); s.Tagged {
+			r.batch.Columns[len(in.Fields)].Fill(types.IntValue(types.Integer, int64(slice.input)), records.Rows)
+		}
 		if err := t.Scratch(slice.text.Size() + r.splitter.Size() + r.batch.Bytes()); err != nil {
 			return err
 		}

@@ -5,7 +5,7 @@ import (
 	"github.com/penstockdb/penstock/storage"
 )
 
-// RowCounts is what a statement other than a load did to the rows of a table.
+// RowCounts is what a statement did to the rows of a table.
 type RowCounts struct {
 	Table                      string
 	Inserted, Updated, Deleted int64

@@ -14,12 +14,16 @@ type filter struct{ *plan.Filter }
 type filterer struct {
 	test *expr.Evaluator
 	rows []int32
+	view vec.Batch
 	kept *vec.Batch
 }
 
 func (f filter) Apply(t *exec.Task, b *vec.Batch, push exec.Push) error {
-	local := exec.Local(t, func() *filterer { return &filterer{test: f.Condition.Evaluator(), kept: vec.NewBatch(b.Types())} })
+	local := exec.Local(t, func() *filterer {
+		return &filterer{test: f.Condition.Evaluator(), kept: vec.NewBatch(new(vec.Batch).Pick(b, f.Keep).Types())}
+	})
 	passed, failure := local.test.EvalPrefix(b)
+	b = local.view.Pick(b, f.Keep)
 	if local.rows = expr.RowsThatAre(local.rows[:0], passed, true); len(local.rows) < b.Rows {
 		local.kept.Reset()
 		local.kept.AppendRows(b, local.rows)

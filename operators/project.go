@@ -25,13 +25,16 @@ func (p project) Apply(t *exec.Task, b *vec.Batch, push exec.Push) error {
 	})
 	local.out = vec.Batch{Rows: b.Rows, Columns: local.out.Columns[:0]}
 	var size int64
-	for _, column := range local.columns {
+	for i, column := range local.columns {
 		v, failure := column.Eval(b)
 		if failure != nil {
 			if failure.Row > 0 {
 				if err := p.Apply(t, b.Copy(0, failure.Row), push); err != nil {
 					return err
 				}
+			}
+			if p.Into != nil {
+				return plan.InColumn(failure.Err, p.Into, i)
 			}
 			return failure.Err
 		}

@@ -16,13 +16,23 @@ type publish struct {
 func (*publish) Part(*exec.Task) exec.Part { return idle{} }
 
 func (p *publish) Finish(t *exec.Task) error {
-	change := &storage.Change{Kind: storage.Append, Table: p.Table, Add: p.run.staged}
-	if p.Replace {
-		change.Kind = storage.Overwrite
+	r, change := p.run, &storage.Change{Kind: changeKinds[p.Kind], Table: p.Table, Add: p.run.staged, KeepsKeys: p.KeepsKeys}
+	added, removed := storage.ExtentOf(change.Add).Rows, int64(0)
+	if removal := r.removal(p.Removal); removal != nil {
+		change.Swaps, removed = removal.swaps, removal.rows
 	}
 	countFiles(t, change.Add)
-	p.run.result.Changes = append(p.run.result.Changes, change)
-	return p.run.Stage.Sync()
+	// Of the rows that a write removes, either all come back or none does.
+	replaced := min(added, removed)
+	if r.result.Changed = (&RowCounts{p.Table.Name, added - replaced, replaced, removed - replaced}); added+removed == 0 && r.result.Load == nil {
+		return nil
+	}
+	r.change(change)
+	return r.Stage.Sync()
+}
+
+var changeKinds = map[plan.WriteKind]storage.Kind{
+	plan.Append: storage.Append, plan.Overwrite: storage.Overwrite, plan.Merge: storage.Merge, plan.Update: storage.Update, plan.Delete: storage.Delete,
 }
 
 // countFiles adds new files to an operator's metrics.

@@ -32,9 +32,9 @@ type Env struct {
 type Result struct {
 	Metrics []exec.Metrics // of each pipeline
 	Changes []*storage.Change
-	// At most one of these is set.
-	Load      *LoadCounts
-	Changed   *RowCounts
+
+	Load      *LoadCounts // nil unless the statement read files
+	Changed   *RowCounts  // nil unless it can change rows
 	Compacted []Compacted
 
 	Warnings []string
@@ -46,15 +46,28 @@ type run struct {
 	result     Result
 	verdict    verdict
 	keySets    map[*plan.KeySet]*keySet
-	breakers   map[plan.Node]exec.Source
+	sides      map[*plan.JoinSide]*joinSide
+	removals   map[*plan.Removal]*removal
+	breakers   map[plan.Node]breaker
 	staged     []storage.Segment // by a write
 	compaction *compaction
 	cleanups   []func()
+	spent      []func() // close what the current pipeline is the last to read
 }
 
-// Run runs the pipelines of p in order. If it fails, the caller discards the stage.
+// breaker is what some pipelines fill, and one later pipeline reads.
+type breaker interface {
+	exec.Source
+	Close()
+}
+
+// Run runs the pipelines of p in order, and leaves in p those that really ran. If it fails, the
+// caller discards the stage.
 func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
-	r := &run{Env: env, keySets: map[*plan.KeySet]*keySet{}, breakers: map[plan.Node]exec.Source{}}
+	r := &run{
+		Env: env, keySets: map[*plan.KeySet]*keySet{}, sides: map[*plan.JoinSide]*joinSide{},
+		removals: map[*plan.Removal]*removal{}, breakers: map[plan.Node]breaker{},
+	}
 	defer func() {
 		for _, cleanup := range slices.Backward(r.cleanups) {
 			cleanup()
@@ -65,7 +78,13 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 			return nil, err
 		}
 	}
-	for i := range p.Pipelines {
+	if err := r.define(p); err != nil {
+		return nil, err
+	}
+	for i := 0; i < len(p.Pipelines); i++ {
+		if at := slices.IndexFunc(p.Pipelines[i].Transforms, r.spills); at >= 0 {
+			p.Pipelines = slices.Replace(p.Pipelines, i, i+1, p.Pipelines[i].Spill(at, r.SliceBytes)...)
+		}
 		pipeline, err := r.build(&p.Pipelines[i])
 		if err != nil {
 			return nil, err
@@ -78,8 +97,18 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 		if p.Pipelines[i].Main && r.result.Load != nil {
 			r.result.Load.Workers = metrics.Workers
 		}
+		for _, free := range r.spent {
+			free()
+		}
+		r.spent = nil
 	}
-	return &r.result, r.define(p)
+	return &r.result, nil
+}
+
+// spills reports whether a node probes a side that did not fit in memory.
+func (r *run) spills(node plan.Node) bool {
+	probe, ok := node.(*plan.ProbeJoin)
+	return ok && r.side(probe.Side).rows == nil
 }
 
 // atEnd runs cleanup when the statement ends, however it does.
@@ -99,8 +128,11 @@ func (r *run) build(p *plan.Pipeline) (exec.Pipeline, error) {
 	// A worker has its slice, about as much again in what it makes of it, parts that wait to merge,
 	// and buffers that no slice is too small for.
 	out.WorkerBytes = 4*r.SliceBytes + 2<<20
-	if _, judging := p.Source.(*plan.KeyShards); judging {
+	switch p.Source.(type) {
+	case *plan.KeyShards, *plan.JoinSide:
 		out.WorkerBytes = 2*r.judgeBudget() + 1<<20
+	case *plan.Groups, *plan.SpilledJoin:
+		out.WorkerBytes += r.judgeBudget()
 	}
 	return out, nil
 }
@@ -117,8 +149,15 @@ func (r *run) source(node plan.Node) exec.Source {
 		return values{n.Rows}
 	case *plan.KeyShards:
 		return &keyShards{sets: r.sets(n.Sets)}
+	case *plan.JoinSide:
+		return r.side(n)
 	}
-	return r.breakers[node]
+	b, filled := r.breakers[node]
+	if !filled {
+		return nil
+	}
+	r.spent = append(r.spent, b.Close)
+	return b
 }
 
 func (r *run) transform(node plan.Node) exec.Transform {
@@ -131,6 +170,9 @@ func (r *run) transform(node plan.Node) exec.Transform {
 		return filter{n}
 	case *plan.Project:
 		return project{n}
+	case *plan.ProbeJoin:
+		r.spent = append(r.spent, r.side(n.Side).Close)
+		return &probeJoin{n, r.side(n.Side).rows, int(r.BatchRows)}
 	}
 	return nil
 }
@@ -156,23 +198,35 @@ func (r *run) sink(node plan.Node, source exec.Source) exec.Sink {
 		return &swapFiles{run: r}
 	case *plan.Publish:
 		return &publish{run: r, Publish: n}
-	case *plan.Count:
-		return breaker(r, node, &count{})
+	case *plan.MarkRows:
+		return &markRows{column: n.Column, removal: r.removal(n.Removal)}
+	case *plan.RewriteFiles:
+		return newRewriteFiles(r, source.(*scan))
+	case *plan.BuildJoin:
+		return &buildJoin{BuildJoin: n, side: r.side(n.Side), runBytes: r.runBytes()}
+	case *plan.IndexJoin:
+		return &indexJoin{side: r.side(n.Side)}
+	case *plan.SpilledJoin:
+		return breakerOf(r, n, newSpilledJoin)
+	case *plan.Aggregate:
+		return &aggregateRows{Aggregate: n, set: &breakerOf(r, n.Groups, newGroups).Set, runBytes: r.runBytes()}
+	case *plan.Buffer:
+		return breakerOf(r, n, newBuffer)
 	case *plan.Sort:
-		return breaker(r, node, newSort(r, n))
+		return breakerOf(r, n, newSort)
 	case *plan.Output:
 		return &output{Output: n, emit: r.Output}
 	}
 	return nil
 }
 
-// breaker notes that a sink is also the source of a later pipeline.
-func breaker[B interface {
-	exec.Sink
-	exec.Source
-}](r *run, node plan.Node, b B) exec.Sink {
-	r.breakers[node] = b
-	return b
+// breakerOf returns the breaker of a node, which the first pipeline to fill it makes.
+func breakerOf[N plan.Node, B breaker](r *run, node N, create func(*run, N) B) B {
+	if r.breakers[node] == nil {
+		r.breakers[node] = create(r, node)
+		r.atEnd(r.breakers[node].Close)
+	}
+	return r.breakers[node].(B)
 }
 
 // idle gives a sink or a part the methods in which it has nothing to do.

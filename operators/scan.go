@@ -20,6 +20,8 @@ type scan struct {
 	run    *run
 	scheme catalog.Scheme
 	slices [][]rowGroup
+
+	marks, without *removal // either may be nil
 }
 
 // rowGroup is where some stored rows are.
@@ -57,10 +59,14 @@ type scanner struct {
 	reader  *pq.Reader
 	level   *vec.Vector
 	scratch [2][]int64
+	rows    []int32
+	kept    *vec.Batch
+	ids     *vec.Vector
+	out     vec.Batch
 }
 
 func newScan(r *run, node *plan.Scan) *scan {
-	s := &scan{Scan: node, run: r, scheme: node.Table.Scheme()}
+	s := &scan{Scan: node, run: r, scheme: node.Table.Scheme(), marks: r.removal(node.Marks), without: r.removal(node.Without)}
 	if node.Audited {
 		r.verdict.locate = s.locate
 	}
@@ -71,17 +77,28 @@ func (s *scan) Slices(t *exec.Task) (_ int, err error) {
 	switch {
 	case s.Only != nil:
 		s.slices = s.run.compaction.pack(s.run.SliceBytes)
+	case s.Rewrites:
+		s.slices = s.without.rewrites()
 	case s.Unless == nil || s.run.set(s.Unless).index == nil:
 		err = s.prune(t)
+	}
+	if s.marks != nil {
+		s.marks.scanned = s.slices
 	}
 	return len(s.slices), err
 }
 
 func (s *scan) Read(t *exec.Task, push exec.Push) error {
 	local := exec.Local(t, func() *scanner {
-		return &scanner{reader: pq.NewReader(storage.FileColumns(s.Table, s.Columns)), level: vec.New(types.Of(types.Integer))}
+		return &scanner{
+			reader: pq.NewReader(storage.FileColumns(s.Table, s.Columns)), kept: vec.NewBatch(catalog.Types(s.Columns)),
+			level: vec.New(types.Of(types.Integer)), ids: vec.New(types.Of(types.BigInt)),
+		}
 	})
 	for _, g := range s.slices[t.Slice] {
+		if s.Rewrites && s.without.of(g) == nil {
+			continue
+		}
 		if err := local.open(s.run.Snapshot, g.segment); err != nil {
 			return err
 		}
@@ -111,14 +128,36 @@ func (s *scan) readGroup(t *exec.Task, local *scanner, g rowGroup, push exec.Pus
 		if err := s.place(local, g, b, row); err != nil {
 			return err
 		}
-		if err := t.Scratch(local.reader.Size()); err != nil {
+		out := s.shape(t, local, g, b, row)
+		if err := t.Scratch(local.reader.Size() + local.kept.Bytes()); err != nil {
 			return err
 		}
 		row += b.Rows
-		if err := push(b); err != nil {
+		if err := push(out); err != nil {
 			return err
 		}
 	}
+}
+
+// shape adds the ids to a batch that starts at a row of the group, or takes the marked rows out.
+func (s *scan) shape(t *exec.Task, local *scanner, g rowGroup, b *vec.Batch, row int) *vec.Batch {
+	switch {
+	case s.marks != nil:
+		local.ids.Reset(b.Rows)
+		ids, first := vec.Values[int64](local.ids), int64(t.Slice)<<rowIDBits+int64(row)
+		for i := range ids {
+			ids[i] = first + int64(i)
+		}
+		local.out = vec.Batch{Rows: b.Rows, Columns: append(append(local.out.Columns[:0], b.Columns...), local.ids)}
+		return &local.out
+	case s.without != nil && s.without.of(g) != nil:
+		if local.rows = s.without.of(g).unmarked(local.rows[:0], row, b.Rows); len(local.rows) < b.Rows {
+			local.kept.Reset()
+			local.kept.AppendRows(b, local.rows)
+			return local.kept
+		}
+	}
+	return b
 }
 
 // place fills in the columns that only the partition's path has and, in an audited scan, checks

@@ -7,48 +7,58 @@ import (
 	"github.com/penstockdb/penstock/plan"
 )
 
-// sortRows is the breaker that orders rows. As a sink it makes a run of each slice; as a source it
+// sortRows is the breaker that orders rows. As a sink it makes runs of each slice; as a source it
 // merges one range of the runs a slice.
 type sortRows struct {
 	idle
-	sorter    sorter.Sorter
-	batchRows int
+	sorter              sorter.Sorter
+	batchRows, runBytes int
 }
 
 func newSort(r *run, node *plan.Sort) *sortRows {
-	s := &sortRows{batchRows: int(r.BatchRows), sorter: sorter.Sorter{Keys: node.Keys, Columns: node.Columns, Keep: node.Keep, RangeBytes: int(node.RangeBytes)}}
-	r.atEnd(s.sorter.Close)
-	return s
+	return &sortRows{
+		batchRows: int(r.BatchRows), runBytes: int(4 * r.runBytes()),
+		sorter: sorter.Sorter{Keys: node.Keys, Columns: node.Columns, Keep: node.Keep, RangeBytes: int(node.RangeBytes)},
+	}
 }
+
+func (s *sortRows) Close() { s.sorter.Close() }
 
 type sortPart struct {
 	idle
-	sorter  *sorter.Sorter
+	sink    *sortRows
 	builder *sorter.Builder
 	rows    int
-	run     *sorter.Run
+	runs    []*sorter.Run
 }
 
 func (s *sortRows) Part(t *exec.Task) exec.Part {
 	builder := exec.Local(t, s.sorter.Builder)
 	builder.Reset()
-	return &sortPart{sorter: &s.sorter, builder: builder}
+	return &sortPart{sink: s, builder: builder}
 }
 
 func (p *sortPart) Push(t *exec.Task, b *vec.Batch) error {
 	p.builder.Add(b, t.Slice, p.rows)
 	p.rows += b.Rows
-	return t.Scratch(p.builder.Size())
+	if err := t.Scratch(p.builder.Size()); err != nil || p.builder.Bytes() < p.sink.runBytes {
+		return err
+	}
+	return p.Seal(t)
 }
 
-func (p *sortPart) Seal(t *exec.Task) (err error) {
-	p.run, err = p.builder.Seal(t.Mem)
+func (p *sortPart) Seal(t *exec.Task) error {
+	run, err := p.builder.Seal(t.Mem)
+	p.builder.Reset()
+	p.runs = append(p.runs, run)
 	return err
 }
 
 func (p *sortPart) Merge(t *exec.Task) error {
-	p.sorter.Add(p.run)
-	t.Produced(int64(p.run.Rows))
+	for _, run := range p.runs {
+		p.sink.sorter.Add(run)
+		t.Produced(int64(run.Rows))
+	}
 	return nil
 }
 

@@ -28,7 +28,7 @@ type fault struct {
 // stops at the first slice with a fault, and the key checks still judge the rows up to there.
 type verdict struct {
 	// locate returns where a new row stands in its file: on a line of CSV, or as a row of Parquet.
-	// The source sets it.
+	// The source sets it. With no file it is the row's number, and with no function the row has no place.
 	locate func(keys.Position) (file string, line int64)
 
 	mu    sync.Mutex
@@ -61,8 +61,10 @@ func (v *verdict) refusal() error {
 	}
 	e := f.err
 	e.Table, e.Constraint, e.Column = f.rule.Table, f.rule.Constraint, strings.Join(f.rule.Columns, ", ")
-	if f.at.New {
-		e.File, e.Line = v.locate(f.at)
+	if f.at.New && v.locate != nil {
+		if e.File, e.Line = v.locate(f.at); e.File == "" {
+			e.Message, e.Line = fmt.Sprintf("row %d: %s", e.Line, e.Message), 0
+		}
 	}
 	switch {
 	case f.first == nil:
@@ -70,6 +72,10 @@ func (v *verdict) refusal() error {
 		e.Message += "; its first edge is stored"
 	case !f.first.New:
 		e.Message += "; the table holds it already"
+	case v.locate == nil:
+	case e.File == "":
+		_, row := v.locate(*f.first)
+		e.Message += fmt.Sprintf("; it is first in row %d", row)
 	default:
 		e.FirstFile, e.FirstLine = v.locate(*f.first)
 		if e.Message += fmt.Sprintf("; it is first on line %d", e.FirstLine); e.FirstFile != e.File {

@@ -16,7 +16,10 @@ type Statement struct {
 	Compact  *Compact     `parser:"| @@"`
 	Vacuum   *Vacuum      `parser:"| @@"`
 	Verify   *Verify      `parser:"| @@"`
-	Select   *Select      `parser:"| @@"`
+	Insert   *Insert      `parser:"| @@"`
+	Update   *Update      `parser:"| @@"`
+	Delete   *Delete      `parser:"| @@"`
+	Query    *Query       `parser:"| @@"`
 	Show     *Show        `parser:"| @@"`
 	Describe *Name        `parser:"| 'DESCRIBE' @@"`
 	Set      *Set         `parser:"| @@"`
@@ -40,10 +43,11 @@ type CreateTable struct {
 	Name        Name         `parser:"@@"`
 	Location    *Text        `parser:"( 'LOCATION' @@"`
 	Ends        *Ends        `parser:"| '(' ( @@"`
-	Items       []TableItem  `parser:"| @@ ) ( (?! ',' ')' ) ',' @@ )* ','? ')' )"`
+	Items       []TableItem  `parser:"| @@ ) ( (?! ',' ')' ) ',' @@ )* ','? ')' )?"`
 	Cardinality *Cardinality `parser:"@@?"`
 	PartitionBy []Part       `parser:"( 'PARTITION' 'BY' @@ ( ',' @@ )* )?"`
 	OrderBy     []Name       `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
+	As          *Query       `parser:"( 'AS' @@ )?"`
 }
 
 // Part is one item of PARTITION BY.
@@ -141,42 +145,10 @@ type LoadCSV struct {
 // LoadOption is one option of a load. Its first token names it.
 type LoadOption struct {
 	Tokens  []lexer.Token
-	Mode    string `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' ) | 'HEADER' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
+	Mode    string `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' | 'MERGE' ) | 'HEADER' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
 	Columns []Name `parser:"| 'COLUMNS' '(' @@ ( ',' @@ )* ')'"`
 	Count   string `parser:"| 'SKIP' @Number"`
 	Texts   []Text `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`
-}
-
-// Select is a query of at most one table.
-type Select struct {
-	Items   []SelectItem `parser:"'SELECT' @@ ( ',' @@ )*"`
-	From    *TableRef    `parser:"( 'FROM' @@ )?"`
-	Where   Expr         `parser:"( 'WHERE' @@ )?"`
-	OrderBy []OrderItem  `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
-	Limit   Expr         `parser:"( 'LIMIT' @@ )?"`
-	Offset  Expr         `parser:"( 'OFFSET' @@ )?"`
-}
-
-// SelectItem is * or one result column.
-type SelectItem struct {
-	Pos   lexer.Position
-	Star  bool     `parser:"@'*'"`
-	Value *Written `parser:"| @@"`
-	Alias *Name    `parser:"( 'AS' @@ | @@ )?"`
-}
-
-// TableRef is a table in FROM.
-type TableRef struct {
-	Name    Name  `parser:"@@"`
-	Version Expr  `parser:"( (?= 'AT' 'VERSION' ) 'AT' 'VERSION' @@ )?"`
-	Alias   *Name `parser:"( 'AS' @@ | @@ )?"`
-}
-
-// OrderItem is one key of ORDER BY.
-type OrderItem struct {
-	Value      Expr `parser:"@@"`
-	Descending bool `parser:"( 'ASC' | @'DESC' )?"`
-	NullsFirst bool `parser:"( 'NULLS' ( @'FIRST' | 'LAST' ) )?"`
 }
 
 // Show is SHOW.

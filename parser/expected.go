@@ -36,11 +36,11 @@ func syntaxError(tokens []lexer.Token, at int) *errs.Error {
 	case t.Value == "/*":
 		return errs.Hinted(errs.New(errs.Syntax, "a comment opens here and never closes"), "close it with */")
 	}
-	if at > mostTokens {
+	if e.Hint = lacking(tokens, at); e.Hint != "" || at > mostTokens {
 		return e
 	}
 	words, others := expected(tokens, at)
-	if all := append(others, words...); len(all) > 0 && len(all) <= mostListed {
+	if all := slices.Concat(others, words); len(all) > 0 && len(all) <= mostListed {
 		e.Hint = "expected " + either(all)
 	}
 	if near, ok := errs.Nearest(t.Value, words); ok && t.Type == word {

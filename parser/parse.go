@@ -26,6 +26,9 @@ func Parse(src Source) (*Statement, error) {
 	if err != nil {
 		return nil, err
 	}
+	if at := tooDeepAt(tokens); at >= 0 {
+		return nil, src.Locate(at, errTooDeep())
+	}
 	s, err := parseTokens(tokens)
 	if err != nil {
 		return nil, explainFailure(src, tokens, err)
@@ -62,10 +65,32 @@ func failedAt(err error) int {
 	return 0
 }
 
+func errTooDeep() error {
+	return errs.Hinted(errs.New(errs.Limit, "the statement nests more than %d deep", maxNesting), "simplify it")
+}
+
+// tooDeepAt returns the offset of a parenthesis that lies in too many others, or -1. An expression
+// counts its own depth, but the grammar would recurse into any number of subqueries.
+func tooDeepAt(tokens []lexer.Token) int {
+	const around = 2 // such as those of a table's columns and of a CHECK
+	depth := 0
+	for i := range tokens {
+		if is(&tokens[i], "(") {
+			depth++
+		} else if is(&tokens[i], ")") {
+			depth--
+		}
+		if depth > maxNesting+around {
+			return tokens[i].Pos.Offset
+		}
+	}
+	return -1
+}
+
 func explainFailure(src Source, tokens []lexer.Token, err error) error {
 	offset := failedAt(err)
 	if _, deep := errors.AsType[*tooDeep](err); deep {
-		return src.Locate(offset, errs.Hinted(errs.New(errs.Limit, "the expression nests more than %d deep", maxNesting), "simplify it"))
+		return src.Locate(offset, errTooDeep())
 	}
 	at := 0
 	for tokens[at].Pos.Offset < offset && !tokens[at].EOF() {

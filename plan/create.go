@@ -19,22 +19,32 @@ type definition struct {
 	names       map[string]bool // of constraints, folded
 }
 
-func (b *binder) create(s *parser.CreateTable) error {
+func (b *binder) create(s *parser.CreateTable) (err error) {
 	b.plan.Statement = "CREATE TABLE " + s.Name.Text
 	if _, err := b.Catalog().ByName(s.Name.Text); err == nil && s.IfNotExists {
 		return nil
 	}
 	t := &catalog.Table{ID: catalog.ID(strings.ToLower(rand.Text()[:16])), Name: s.Name.Text, Kind: catalog.Plain}
 	d := &definition{binder: b, columnIndex: indexColumns(t), names: map[string]bool{}}
-	define := d.own
-	if s.External || s.Location != nil {
-		define = d.external
+	var fill func() error
+	switch {
+	case s.External || s.Location != nil:
+		err = d.external(s)
+	case s.As != nil:
+		if fill, err = d.createAs(s); err == nil {
+			err = d.own(s)
+		}
+	case s.Items == nil && s.Ends == nil:
+		err = errs.Hinted(errs.New(errs.Syntax, "the table has no columns"), "list them in parentheses, or add AS and a query")
+	default:
+		err = d.own(s)
 	}
-	if err := define(s); err != nil {
-		return err
+	if b.plan.Create = t; err == nil {
+		_, err = b.Catalog().With(t)
 	}
-	_, err := b.Catalog().With(t)
-	b.plan.Create = t
+	if err == nil && fill != nil {
+		err = fill()
+	}
 	return b.src.Locate(s.Name.Offset, err)
 }
 
@@ -70,7 +80,7 @@ func (d *definition) own(s *parser.CreateTable) (err error) {
 
 // external defines a table over another program's folder.
 func (d *definition) external(s *parser.CreateTable) error {
-	if !s.External || s.Location == nil || s.OrderBy != nil || s.Cardinality != nil {
+	if !s.External || s.Location == nil || s.OrderBy != nil || s.Cardinality != nil || s.As != nil {
 		hint := "write CREATE EXTERNAL TABLE name LOCATION 'folder' [PARTITION BY ...]"
 		return d.refuse(s.Name.Offset, "an external table, and no other, has a LOCATION; its files give it its columns and their order", hint)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/aggregate"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
@@ -14,10 +15,10 @@ import (
 
 // scope is what the names in an expression may mean.
 type scope struct {
-	column func(*parser.ColumnRef) (*expr.Expr, error) // nil if there are no columns
-	count  *expr.Expr                                  // count(*), where it is allowed
-	stored bool                                        // the catalog keeps the text, so no parameter
-	timed  bool                                        // now() is allowed
+	column    func(*parser.ColumnRef) (*expr.Expr, error) // nil if there are no columns
+	aggregate func(*parser.Call) (*expr.Expr, error)      // nil where none may stand
+	stored    bool                                        // the catalog keeps the text, so no parameter
+	timed     bool                                        // now() is allowed
 }
 
 func fold(name parser.Name) string { return catalog.Fold(name.Text) }
@@ -63,10 +64,12 @@ func (b *binder) typeOf(name parser.TypeName) (types.Type, error) {
 
 func (b *binder) call(e *parser.Call, in scope) (_ *expr.Expr, err error) {
 	switch {
-	case e.Name == "count" && e.Star && in.count != nil:
-		return in.count, nil
-	case e.Name == "count" || e.Star:
-		return nil, errs.New(errs.Bind, "the only aggregate is count(*), among the results of a SELECT")
+	case aggregate.Is(e.Name) && in.aggregate != nil:
+		return in.aggregate(e)
+	case aggregate.Is(e.Name):
+		return nil, errs.Hinted(errs.New(errs.Bind, "the aggregate %s cannot stand here", e.Name), "it belongs among the results of a SELECT, or in its HAVING or ORDER BY, and not in another aggregate")
+	case e.Star || e.Distinct:
+		return nil, errs.Hinted(errs.New(errs.Bind, "%s is no aggregate, so it takes neither * nor DISTINCT", errs.Quote(e.Name)), "the aggregates are count, sum, avg, min and max")
 	case e.Name == "now" && len(e.Args) == 0 && in.timed:
 		return expr.Constant(types.IntValue(types.Timestamp, b.Now.UnixMicro())), nil
 	case e.Name == "now":
@@ -156,6 +159,26 @@ func (b *binder) defaultValue(e parser.Expr, t types.Type) (types.Value, error) 
 	}
 	v, _ := bound.Value()
 	return v, nil
+}
+
+// defaultOf returns what a column takes when a row gives it nothing.
+func (b *binder) defaultOf(c catalog.Column) (types.Value, error) {
+	if c.Default == "" {
+		return types.Value{Type: c.Type}, nil
+	}
+	in, e, err := b.stored(c.Default)
+	if err != nil {
+		return types.Value{}, err
+	}
+	return in.defaultValue(e, c.Type)
+}
+
+func (b *binder) defaults(t *catalog.Table) (values []types.Value, err error) {
+	values = make([]types.Value, len(t.Columns))
+	for i := 0; i < len(values) && err == nil; i++ {
+		values[i], err = b.defaultOf(t.Columns[i])
+	}
+	return values, err
 }
 
 // stored parses an expression that the catalog keeps, and returns a binder whose errors point into it.

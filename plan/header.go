@@ -47,7 +47,7 @@ func (b *binder) mapFields(in *CSVInput, source *CSVSource, o *loadOptions) erro
 			in.Fields[column] = field
 		}
 	}
-	return b.judgeAbsent(in, source, o.columns == nil)
+	return b.judgeAbsent(in, source, o.columns == nil, o.mode == "MERGE")
 }
 
 // named returns how many fields a header has before the unnamed ones on its right.
@@ -129,11 +129,12 @@ func (b *binder) judgeHeader(in *CSVInput, source *CSVSource, m headerMatch, ign
 	return nil
 }
 
-// judgeAbsent refuses a file that lacks a column which can take neither a default nor NULL.
-func (b *binder) judgeAbsent(in *CSVInput, source *CSVSource, byHeader bool) error {
+// judgeAbsent refuses a file that lacks a column which can take neither a default nor NULL. A merge
+// needs only the key, since stored rows keep the rest.
+func (b *binder) judgeAbsent(in *CSVInput, source *CSVSource, byHeader, merging bool) error {
 	var absent []string
 	for i, c := range source.Table.Columns {
-		if in.Fields[i] >= 0 {
+		if in.Fields[i] >= 0 || merging && !slices.Contains(source.Table.Key(), c.ID) {
 			continue
 		}
 		if absent = append(absent, c.Name); c.NotNull && !source.Defaults[i].Valid {

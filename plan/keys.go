@@ -17,6 +17,8 @@ type KeySet struct {
 	Indexed bool
 	// Bounded says that a scan skips the files that lie outside the span of the set's new keys.
 	Bounded bool
+	// Meets, if set, says that a stored key matters only if it is among the new keys of these sets.
+	Meets []*KeySet
 }
 
 func (s *KeySet) String() string { return s.Table.Name + list(catalog.Names(s.Table.Pick(s.Columns))) }
@@ -65,7 +67,7 @@ type Reference struct {
 
 // Describe implements Node.
 func (c *CheckReferences) Describe() (name, detail string) {
-	return "CheckReferences", join(c.References, "; ", func(r Reference) string { return r.Rule.String() })
+	return "CheckReferences", join(c.References, "; ", func(r Reference) string { return r.String() })
 }
 
 // Validate judges sets shard by shard, and then refuses the statement if any rule was broken,
@@ -83,7 +85,7 @@ type KeyCheck struct {
 // Describe implements Node.
 func (v *Validate) Describe() (name, detail string) {
 	shown := slices.DeleteFunc(slices.Clone(v.Checks), func(c KeyCheck) bool { return c.In != nil && c.In.Indexed })
-	return "Validate", join(shown, "; ", func(c KeyCheck) string { return c.Rule.String() })
+	return "Validate", join(shown, "; ", func(c KeyCheck) string { return c.String() })
 }
 
 func join[T any](items []T, separator string, text func(T) string) string {
@@ -122,7 +124,7 @@ func (b *binder) scanKeys(scan *Scan, sets ...*KeySet) (workers int, _ error) {
 }
 
 // validate adds the pipeline that judges checks.
-func (b *binder) validate(workers int, checks []KeyCheck, then ...Node) {
+func (b *binder) validate(workers int, checks []KeyCheck) {
 	shards := &KeyShards{}
 	for _, c := range checks {
 		for _, set := range []*KeySet{c.Keys, c.In} {
@@ -131,5 +133,5 @@ func (b *binder) validate(workers int, checks []KeyCheck, then ...Node) {
 			}
 		}
 	}
-	b.add(workers, shards, nil, append([]Node{&Validate{checks}}, then...)...)
+	b.add(workers, shards, nil, &Validate{checks})
 }

@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -26,6 +28,7 @@ type CSVSource struct {
 	Spelling   convert.Spelling
 	Defaults   []types.Value // for the columns that a file lacks
 	SliceBytes int64
+	Tagged     bool // a last column has the number of each row's input
 }
 
 // CSVInput is one file, and how its records become rows.
@@ -77,6 +80,12 @@ func (b *binder) load(s *parser.LoadCSV) error {
 	if err != nil {
 		return err
 	}
+	w := &write{table: t, kind: map[string]WriteKind{"APPEND": Append, "OVERWRITE": Overwrite, "MERGE": Merge}[options.mode]}
+	if w.kind == Merge {
+		if err := b.needKey(t, s.Table, "MODE MERGE"); err != nil {
+			return err
+		}
+	}
 	source := &CSVSource{Table: t, Dialect: options.dialect, Spelling: options.spelling, SliceBytes: b.SliceBytes}
 	if source.Defaults, err = b.defaults(t); err != nil {
 		return err
@@ -86,27 +95,27 @@ func (b *binder) load(s *parser.LoadCSV) error {
 			return err
 		}
 	}
-	workers := int(b.Threads)
+	w.input, w.rows = &stream{workers: int(b.Threads), source: source}, math.MaxInt64
 	if bytes, stream := source.size(); !stream {
-		workers = b.workers(source.Slices(bytes))
+		const leastField = 4 // bytes, in all but the densest files
+		w.input.workers, w.rows = b.workers(source.Slices(bytes)), bytes/int64(leastField*len(t.Columns))
 	}
-	return b.write(write{table: t, replace: options.mode == "OVERWRITE", workers: workers, source: source, checks: checks})
+	if w.kind == Merge {
+		w.lacks = source.lacks()
+		source.Tagged = len(w.lacks) > 1
+	}
+	return b.write(w)
 }
 
-func (b *binder) defaults(t *catalog.Table) ([]types.Value, error) {
-	values := make([]types.Value, len(t.Columns))
-	for i, c := range t.Columns {
-		if values[i].Type = c.Type; c.Default != "" {
-			in, e, err := b.stored(c.Default)
-			if err == nil {
-				values[i], err = in.defaultValue(e, c.Type)
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
+// lacks returns the columns that each input has no field for, or just once if they agree.
+func (s *CSVSource) lacks() [][]int {
+	lacks := mapped(s.Inputs, func(in CSVInput) []int {
+		return slices.DeleteFunc(upTo(len(in.Fields)), func(c int) bool { return in.Fields[c] >= 0 })
+	})
+	if agreed := slices.CompactFunc(slices.Clone(lacks), slices.Equal); len(agreed) == 1 {
+		return agreed
 	}
-	return values, nil
+	return lacks
 }
 
 func (b *binder) addInputs(source *CSVSource, path parser.Text, options *loadOptions, checks *CheckRows) error {

@@ -41,7 +41,7 @@ func (b *binder) loadOptions(s *parser.LoadCSV, t *catalog.Table) (*loadOptions,
 		}
 	}
 	if o.mode == "" {
-		e := errs.Hinted(errs.New(errs.Syntax, "the load has no MODE"), "add MODE APPEND to keep the table's rows, or MODE OVERWRITE to replace them")
+		e := errs.Hinted(errs.New(errs.Syntax, "the load has no MODE"), "add MODE APPEND to keep the table's rows, MODE OVERWRITE to replace them, or MODE MERGE to replace those with the same key")
 		return nil, b.src.Locate(s.Table.Offset, e)
 	}
 	d := &o.dialect

@@ -91,11 +91,15 @@ type binder struct {
 	Env
 	src  parser.Source
 	plan *Plan
+
+	variables []variable
+	scanned   []string // the names of the tables that queries read
+	spent     int
 }
 
 // Bind plans a statement that is not SET and does not begin or end a transaction.
 func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
-	b := &binder{env, s.Source, &Plan{}}
+	b := &binder{Env: env, src: s.Source, plan: &Plan{}}
 	switch {
 	case s.Create != nil:
 		err = b.create(s.Create)
@@ -111,8 +115,14 @@ func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
 		err = b.verify(s.Verify)
 	case s.Load != nil:
 		err = b.load(s.Load)
-	case s.Select != nil:
-		err = b.query(s.Select)
+	case s.Insert != nil:
+		err = b.insert(s.Insert)
+	case s.Update != nil:
+		err = b.update(s.Update)
+	case s.Delete != nil:
+		err = b.delete(s.Delete)
+	case s.Query != nil:
+		err = b.query(s.Query)
 	case s.Show != nil:
 		err = b.show(s.Show)
 	case s.Describe != nil:
@@ -129,7 +139,7 @@ func (b *binder) add(workers int, source Node, transforms []Node, sinks ...Node)
 }
 
 // workers returns how many workers a source of so many slices gets.
-func (b *binder) workers(slices int64) int { return int(max(1, min(int64(b.Threads), slices))) }
+func (b *binder) workers(slices int64) int { return int(max(1, min(b.Threads, slices))) }
 
 func (b *binder) table(name parser.Name) (*catalog.Table, error) {
 	t, err := b.Catalog().ByName(name.Text)
@@ -181,11 +191,16 @@ func (b *binder) column(x columnIndex, name parser.Name) (int, error) {
 	if i, ok := x.positions[catalog.Fold(name.Text)]; ok {
 		return i, nil
 	}
-	e := errs.Unknown("column", name.Text, catalog.Names(x.table.Columns))
-	if e.Table, e.Column = x.table.Name, name.Text; name.Quoted {
-		if _, near := errs.Nearest(name.Text, catalog.Names(x.table.Columns)); !near {
-			e.Hint = "double quotes make a name; a text takes single quotes"
-		}
-	}
+	e := unknownColumn(name, catalog.Names(x.table.Columns))
+	e.Table = x.table.Name
 	return 0, b.src.Locate(name.Offset, e)
+}
+
+func unknownColumn(name parser.Name, known []string) *errs.Error {
+	e := errs.Unknown("column", name.Text, known)
+	if _, near := errs.Nearest(name.Text, known); name.Quoted && !near {
+		e.Hint = "double quotes make a name; a text takes single quotes"
+	}
+	e.Column = name.Text
+	return e
 }

@@ -2,9 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -15,188 +17,95 @@ import (
 	"github.com/penstockdb/penstock/parser"
 )
 
-// stream is a pipeline that has no sink yet.
-type stream struct {
-	workers    int
-	source     Node
-	transforms []Node
-	scope      scope
-	star       []parser.Name // what * stands for
-	hidden     []string      // what it cannot show
+// result is a bound query: a relation, and which of its columns the query shows.
+type result struct {
+	relation
+	outputs []output
 }
 
-// into ends the pipeline.
-func (b *binder) into(s *stream, sink Node) {
-	first := b.plan.Pipelines == nil
-	b.add(s.workers, s.source, s.transforms, sink).Main = first
+type output struct {
+	name string
+	id   int
+	// value is the column or, if that is a constant, the constant. NULL and a quoted text can then
+	// still take their type from a union or from the column that they go into.
+	value *expr.Expr
 }
 
-// through ends the pipeline at a breaker, and starts the next there.
-func (b *binder) through(s *stream, breaker Node, workers int) {
-	b.into(s, breaker)
-	s.workers, s.source, s.transforms = workers, breaker, nil
+func (r *result) ids() []int {
+	ids := make([]int, len(r.outputs))
+	for i, o := range r.outputs {
+		ids[i] = o.id
+	}
+	return ids
 }
 
-func (b *binder) query(q *parser.Select) error {
+// namedQuery is a query that WITH named, with those that it can see itself. It is bound anew at each use.
+type namedQuery struct {
+	*parser.With
+	sees withs
+}
+
+type withs map[string]*namedQuery
+
+func (b *binder) query(q *parser.Query) error {
 	b.plan.Statement, b.plan.Streams = "SELECT", true
-	s, err := b.from(q.From)
+	s, stretch, fields, err := b.rowsOf(q)
 	if err != nil {
 		return err
 	}
-	if q.Where != nil {
-		condition, err := b.condition(q.Where, s.scope, "WHERE")
-		if err != nil {
-			return err
-		}
-		if scan, ok := s.source.(*Scan); ok {
-			scan.Wanted = condition
-		}
-		s.transforms = append(s.transforms, &Filter{condition})
+	b.plan.Result = fields
+	if len(b.scanned) > 0 {
+		b.plan.Statement += " FROM " + strings.Join(b.scanned, ", ")
 	}
-	if slices.ContainsFunc(q.Items, func(item parser.SelectItem) bool { return !item.Star && counts(item.Value.Expr) }) {
-		b.through(s, &Count{}, 1)
-		s.scope.count = expr.Column(0, "count(*)", types.Of(types.BigInt))
-		s.scope.column = func(ref *parser.ColumnRef) (*expr.Expr, error) {
-			return nil, b.refuse(ref.Offset(), fmt.Sprintf("column %s cannot stand beside count(*)", errs.Quote(ref.Name.Text)), "count the rows of one value with WHERE")
-		}
-	}
-	project, err := b.results(q.Items, s)
-	if err != nil {
-		return err
-	}
-	s.transforms = append(s.transforms, project)
-	output := &Output{}
-	if output.Limit, err = b.rowCount(q.Limit, -1); err != nil {
-		return err
-	}
-	if output.Offset, err = b.rowCount(q.Offset, 0); err != nil {
-		return err
-	}
-	if q.OrderBy != nil {
-		sort, err := b.sort(q.OrderBy, s.scope, project, output)
-		if err != nil {
-			return err
-		}
-		b.through(s, sort, s.workers)
-	}
-	b.into(s, output)
+	b.into(s, &Output{stretch})
+	b.plan.Pipelines[0].Main = true
 	return nil
 }
 
-func (b *binder) from(ref *parser.TableRef) (*stream, error) {
-	if ref == nil {
-		return &stream{workers: 1, source: &Values{&vec.Batch{Rows: 1}}, scope: scope{timed: true}}, nil
-	}
-	t, err := b.source(ref)
+// rowsOf plans a query up to its last sink, which must keep only a stretch of the rows.
+func (b *binder) rowsOf(q *parser.Query) (s *stream, stretch Stretch, fields []vec.Field, _ error) {
+	r, err := b.bindQuery(q, nil)
 	if err != nil {
+		return nil, stretch, nil, err
+	}
+	for _, o := range r.outputs {
+		fields = append(fields, vec.Field{Name: o.name, Type: b.variables[o.id].typ})
+	}
+	top, stretch := optimize(r.relation), everything
+	if l, ok := top.(*limited); ok {
+		top, stretch = l.relation, l.Stretch
+	}
+	return b.exactly(top, r.ids()), stretch, fields, nil
+}
+
+func (b *binder) bindQuery(q *parser.Query, visible withs) (r *result, err error) {
+	own := map[string]bool{}
+	for i := range q.With {
+		w := &q.With[i]
+		if own[fold(w.Name)] {
+			return nil, b.refuse(w.Name.Offset, fmt.Sprintf("WITH has %s twice", errs.Quote(w.Name.Text)), "rename one")
+		}
+		if err := b.spend(len(visible)); err != nil {
+			return nil, b.src.Locate(w.Name.Offset, err)
+		}
+		more := withs{}
+		maps.Copy(more, visible)
+		own[fold(w.Name)], more[fold(w.Name)], visible = true, &namedQuery{w, visible}, more
+	}
+	if only := q.Terms[0].Select; only != nil && len(q.Terms) == 1 {
+		r, err = b.bindSelect(only, q.OrderBy, visible)
+	} else if r, err = b.bindUnion(q.Terms, visible); err == nil && q.OrderBy != nil {
+		err = b.orderOutputs(r, q.OrderBy)
+	}
+	if err != nil || q.Limit == nil && q.Offset == nil {
+		return r, err
+	}
+	l := &limited{relation: r.relation}
+	if l.Limit, err = b.rowCount(q.Limit, -1); err != nil {
 		return nil, err
 	}
-	b.plan.Statement = "SELECT FROM " + t.Name
-	alias := t.Name
-	if ref.Alias != nil {
-		alias = ref.Alias.Text
-	}
-	scan, x := &Scan{Table: t}, indexColumns(t)
-	s := &stream{source: scan, scope: scope{timed: true, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
-		if ref.Table != nil && fold(*ref.Table) != catalog.Fold(alias) {
-			return nil, errs.Unknown("table", ref.Table.Text, []string{alias})
-		}
-		i, err := b.column(x, ref.Name)
-		if err != nil {
-			return nil, err
-		}
-		if t.Columns[i].Type.Kind == types.Null {
-			return nil, b.refuse(ref.Offset(), fmt.Sprintf("column %s is nested, or of a type that Penstock lacks", errs.Quote(ref.Name.Text)), "read it with another tool; compaction keeps it as it is")
-		}
-		return expr.Column(scan.read(t.Columns[i]), t.Columns[i].Name, t.Columns[i].Type), nil
-	}}}
-	for _, c := range t.Columns {
-		if c.Type.Kind == types.Null {
-			s.hidden = append(s.hidden, c.Name)
-		} else {
-			s.star = append(s.star, parser.Name{Text: c.Name})
-		}
-	}
-	extent, err := b.Extent(t)
-	s.workers = b.workers(extent.RowGroups)
-	return s, err
-}
-
-// source returns the table that FROM names, as it is now or was in a version.
-func (b *binder) source(ref *parser.TableRef) (*catalog.Table, error) {
-	if ref.Version == nil {
-		t, err := b.readable(ref.Name, true)
-		if err == nil {
-			b.plan.Reads = append(b.plan.Reads, t.ID)
-		}
-		return t, err
-	}
-	v, err := b.constant(ref.Version)
-	if err != nil {
-		return nil, err
-	}
-	if !v.Valid || !v.Type.IsInteger() {
-		return nil, b.refuse(ref.Version.Offset(), v.Literal()+" is not a version", "give its number, as SHOW HISTORY has it")
-	}
-	t, err := b.TableAt(ref.Name.Text, v.Int)
-	return t, b.src.Locate(ref.Version.Offset(), err)
-}
-
-func counts(e parser.Expr) bool {
-	switch e := e.(type) {
-	case *parser.Cast:
-		return counts(e.Value)
-	case *parser.Call:
-		return e.Name == "count" || slices.ContainsFunc(e.Args, counts)
-	}
-	return false
-}
-
-func (b *binder) results(items []parser.SelectItem, s *stream) (*Project, error) {
-	project := &Project{}
-	add := func(e parser.Expr, name string) error {
-		bound, err := b.expr(e, s.scope)
-		if err == nil && bound.Type.Kind == types.Null {
-			bound, err = expr.Cast(bound, types.Of(types.Integer))
-		}
-		if err != nil {
-			return err
-		}
-		if name == "" {
-			name = bound.String()
-		}
-		project.Columns, b.plan.Result = append(project.Columns, bound), append(b.plan.Result, vec.Field{Name: name, Type: bound.Type})
-		return nil
-	}
-	for _, item := range items {
-		var err error
-		switch {
-		case item.Star && s.star == nil:
-			err = b.refuse(item.Pos.Offset, "* needs a table", "add FROM")
-		case item.Star:
-			if s.hidden != nil {
-				b.warn("* leaves out the columns %s, which are nested or of a type that Penstock lacks", list(s.hidden))
-			}
-			for i := 0; i < len(s.star) && err == nil; i++ {
-				err = add(&parser.ColumnRef{Name: s.star[i]}, "")
-			}
-		case item.Alias != nil:
-			err = add(item.Value.Expr, item.Alias.Text)
-		case isColumn(item.Value.Expr):
-			err = add(item.Value.Expr, "")
-		default:
-			err = add(item.Value.Expr, item.Value.Text(b.src))
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return project, nil
-}
-
-func isColumn(e parser.Expr) bool {
-	_, ok := e.(*parser.ColumnRef)
-	return ok
+	l.Offset, err = b.rowCount(q.Offset, 0)
+	return &result{l, r.outputs}, err
 }
 
 func (b *binder) rowCount(e parser.Expr, otherwise int64) (int64, error) {
@@ -210,46 +119,121 @@ func (b *binder) rowCount(e parser.Expr, otherwise int64) (int64, error) {
 	return min(v.Int, math.MaxInt64/2), err // so that a limit and an offset add up
 }
 
-// sort adds to project the keys that are not among the results.
-func (b *binder) sort(items []parser.OrderItem, in scope, project *Project, output *Output) (*Sort, error) {
-	sort := &Sort{RangeBytes: b.SliceBytes}
-	for _, f := range b.plan.Result {
-		sort.Columns = append(sort.Columns, f.Type)
-	}
-	if output.Limit >= 0 {
-		sort.Keep = max(1, output.Limit+output.Offset)
-	}
-	for _, item := range items {
-		column, err := b.resultNamed(item.Value)
+func (b *binder) bindUnion(terms []parser.Term, visible withs) (_ *result, err error) {
+	sides := make([]*result, len(terms))
+	for i, term := range terms {
+		if term.Nested != nil {
+			sides[i], err = b.bindQuery(term.Nested, visible)
+		} else {
+			sides[i], err = b.bindSelect(term.Select, nil, visible)
+		}
 		if err != nil {
 			return nil, err
 		}
-		if column < 0 {
-			key, err := b.expr(item.Value, in)
-			if err != nil {
-				return nil, err
-			}
-			column, project.Columns = len(project.Columns), append(project.Columns, key)
+		if has, first := len(sides[i].outputs), len(sides[0].outputs); has != first {
+			return nil, b.refuse(term.Pos.Offset, fmt.Sprintf("this side of UNION ALL has %s, and the first has %d", errs.Count(has, "column"), first), "give every side the same columns")
 		}
-		sort.Keys = append(sort.Keys, sorter.Key{Column: column, Descending: item.Descending, NullsFirst: item.NullsFirst})
-		sort.KeyNames = append(sort.KeyNames, project.Columns[column].String())
 	}
-	return sort, nil
+	if len(sides) == 1 {
+		return sides[0], nil
+	}
+	u, columns := &united{branches: make([]branch, len(sides)), Stretch: everything}, make([][]*expr.Expr, len(sides))
+	var kinds []types.Type
+	for c, first := range sides[0].outputs {
+		values := make([]*expr.Expr, len(sides))
+		for i, side := range sides {
+			values[i] = side.outputs[c].value
+		}
+		t, err := expr.Unify("column "+errs.Quote(first.name)+" of UNION ALL", values)
+		if err != nil {
+			return nil, b.src.Locate(terms[1].Pos.Offset, err)
+		}
+		kinds = append(kinds, t)
+		for i := range sides {
+			columns[i] = append(columns[i], values[i])
+		}
+	}
+	for i, side := range sides {
+		u.branches[i].relation, u.branches[i].ids = b.extend(side.relation, columns[i])
+	}
+	u.span = span{len(b.variables), len(kinds)}
+	r := &result{relation: u}
+	for c, first := range sides[0].outputs {
+		notNull := !slices.ContainsFunc(u.branches, func(side branch) bool { return !b.variables[side.ids[c]].notNull })
+		id := b.newVariable(first.name, kinds[c], notNull)
+		r.outputs = append(r.outputs, output{first.name, id, b.ref(id)})
+	}
+	return r, nil
 }
 
-// resultNamed returns the result column that e is the name or the position of, or -1.
-func (b *binder) resultNamed(e parser.Expr) (int, error) {
-	switch e := e.(type) {
-	case *parser.ColumnRef:
-		if e.Table == nil {
-			return slices.IndexFunc(b.plan.Result, func(f vec.Field) bool { return catalog.Fold(f.Name) == fold(e.Name) }), nil
+// extend returns a relation that has each of some values as a variable.
+func (b *binder) extend(r relation, values []*expr.Expr) (_ relation, ids []int) {
+	e := &extended{relation: r}
+	for _, value := range values {
+		id, plain := value.AsColumn()
+		if !plain {
+			if value.Type.Kind == types.Null {
+				value = expr.Constant(types.Value{Type: types.Of(types.Integer)})
+			}
+			id = b.newVariable(value.String(), value.Type, false)
+			e.more = append(e.more, computed{id, value})
 		}
-	case *parser.Literal:
-		n, err := strconv.Atoi(e.Text)
-		if err != nil || e.Kind != parser.NumberLiteral || n < 1 || n > len(b.plan.Result) {
-			return 0, b.refuse(e.Offset(), "this constant names no result column", fmt.Sprintf("give a column's name, or its position from 1 to %d", len(b.plan.Result)))
-		}
-		return n - 1, nil
+		ids = append(ids, id)
 	}
-	return -1, nil
+	if e.more == nil {
+		return r, ids
+	}
+	return e, ids
+}
+
+// orderOutputs sorts a union, whose keys can name only its results.
+func (b *binder) orderOutputs(r *result, items []parser.OrderItem) (err error) {
+	names := &namespace{}
+	names.add("", r.outputs)
+	keys := make([]*expr.Expr, len(items))
+	for i, item := range items {
+		at, err := b.position(item.Value, len(r.outputs))
+		if at >= 0 {
+			keys[i] = b.ref(r.outputs[at].id)
+		} else if err == nil {
+			keys[i], err = b.expr(item.Value, b.scopeOf(names))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var ids []int
+	r.relation, ids = b.extend(r.relation, keys)
+	r.relation = orderBy(r.relation, items, ids)
+	return nil
+}
+
+func orderBy(r relation, items []parser.OrderItem, ids []int) relation {
+	o := &ordered{relation: r}
+	for i, item := range items {
+		o.keys = append(o.keys, sorter.Key{Column: ids[i], Descending: item.Descending, NullsFirst: item.NullsFirst})
+	}
+	return o
+}
+
+// position returns the result column whose position e is, or -1 if e is no literal.
+func (b *binder) position(e parser.Expr, columns int) (int, error) {
+	literal, ok := e.(*parser.Literal)
+	if !ok {
+		return -1, nil
+	}
+	n, err := strconv.Atoi(literal.Text)
+	if err != nil || literal.Kind != parser.NumberLiteral || n < 1 || n > columns {
+		return -1, b.refuse(e.Offset(), "this constant names no result column", fmt.Sprintf("give a column's name, or its position from 1 to %d", columns))
+	}
+	return n - 1, nil
+}
+
+// spend bounds the size of a statement's plan, which a few lines of WITH can double many times over.
+func (b *binder) spend(size int) error {
+	const most = 100 * catalog.MaxColumns
+	if b.spent += size; b.spent > most {
+		return errs.Hinted(errs.New(errs.Limit, "the query is too large to plan"), "read fewer tables, counting each use of a WITH; CREATE TABLE AS keeps a step's result")
+	}
+	return nil
 }

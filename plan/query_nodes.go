@@ -12,69 +12,6 @@ import (
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// Scan reads some columns of a table's stored rows. A slice is a row group.
-type Scan struct {
-	Table   *catalog.Table
-	Columns []catalog.Column
-
-	// These let it skip files and row groups. It never filters single rows.
-	Wanted *expr.Expr  // only rows for which this holds matter
-	Near   []Near      // only rows near any of these matter
-	After  int64       // only segments that were added after this version matter
-	Unless *KeySet     // nothing matters if this set's index is cached
-	Only   *Compaction // only its inputs matter
-
-	// Audited says that a row in the wrong partition is an error, and that a fault names its row.
-	Audited bool
-
-	positions map[catalog.ColumnID]int
-}
-
-// Near is the rows whose value in a column lies in the span of the first column of a set's new keys.
-type Near struct {
-	Set    *KeySet
-	Column catalog.Column
-}
-
-// read makes the scan read a column, and returns its position in the batch.
-func (s *Scan) read(c catalog.Column) int {
-	if s.positions == nil {
-		s.positions = map[catalog.ColumnID]int{}
-	}
-	if _, ok := s.positions[c.ID]; !ok {
-		s.positions[c.ID], s.Columns = len(s.Columns), append(s.Columns, c)
-	}
-	return s.positions[c.ID]
-}
-
-// readAll makes a new scan read the columns of its table, in their order.
-func (s *Scan) readAll() *Scan {
-	for _, c := range s.Table.Columns {
-		if c.Type.Kind != types.Null {
-			s.read(c)
-		}
-	}
-	return s
-}
-
-// Position returns where a batch has the column at a position of the table, if the scan reads it.
-func (s *Scan) Position(column int) (at int, read bool) {
-	at, read = s.positions[s.Table.Columns[column].ID]
-	return at, read
-}
-
-// Describe implements Node.
-func (s *Scan) Describe() (name, detail string) {
-	detail = s.Table.Name + list(catalog.Names(s.Columns))
-	if s.Only != nil {
-		detail += ", " + errs.Count(s.Only.inputs().Files, "file")
-	}
-	if s.Audited && s.Table.PartitionBy != nil {
-		detail += "; each row in its partition"
-	}
-	return "Scan", detail
-}
-
 // Values is a source of rows that binding already has.
 type Values struct{ Rows *vec.Batch }
 
@@ -82,24 +19,39 @@ type Values struct{ Rows *vec.Batch }
 func (v *Values) Describe() (name, detail string) { return "Values", errs.Count(v.Rows.Rows, "row") }
 
 // Filter passes the rows for which a condition is true.
-type Filter struct{ Condition *expr.Expr }
+type Filter struct {
+	Condition *expr.Expr
+	Keep      []int // the columns that it passes on
+}
 
 // Describe implements Node.
 func (f *Filter) Describe() (name, detail string) { return "Filter", f.Condition.String() }
 
 // Project computes columns.
-type Project struct{ Columns []*expr.Expr }
+type Project struct {
+	Columns []*expr.Expr
+	Into    *catalog.Table // if set, the first columns are its own, and an error names them
+}
 
 // Describe implements Node.
 func (p *Project) Describe() (name, detail string) {
 	return "Project", join(p.Columns, ", ", (*expr.Expr).String)
 }
 
-// Count is a breaker: the sink that counts rows, and then the source of one row with that count.
-type Count struct{ _ byte } // of some size, so that each has its own address
+// Buffer is a breaker that keeps a stretch of the rows of one or more pipelines, in their order, with
+// their first columns. It gives them out in slices that depend only on the rows.
+type Buffer struct {
+	Columns []types.Type
+	Stretch
+	SliceBytes int64
+	// Like, if set, has as many rows, and the slices are those that it was filled with.
+	Like *Buffer
+	// Numbered says that a fault in a row names it by its number.
+	Numbered bool
+}
 
 // Describe implements Node.
-func (*Count) Describe() (name, detail string) { return "Count", "count(*)" }
+func (b *Buffer) Describe() (name, detail string) { return "Buffer", b.String() }
 
 // Sort is a breaker: the sink that sorts rows stably, and then the source of their first columns.
 type Sort struct {
@@ -127,19 +79,38 @@ func (s *Sort) Describe() (name, detail string) {
 	return "Sort", detail
 }
 
-// Output hands rows to the caller, in order.
-type Output struct {
+// Stretch is consecutive rows.
+type Stretch struct {
 	Offset int64
 	Limit  int64 // negative for none
 }
 
-// Describe implements Node.
-func (o *Output) Describe() (name, detail string) {
-	if detail = "all rows"; o.Limit >= 0 {
-		detail = "at most " + errs.Count(o.Limit, "row")
+var everything = Stretch{Limit: -1}
+
+// Within reports whether the stretch ends within so many rows.
+func (s Stretch) Within(rows int64) bool { return s.Limit >= 0 && rows >= s.Offset+s.Limit }
+
+// Of returns which of n rows that follow so many others lie in the stretch.
+func (s Stretch) Of(before int64, n int) (from, to int) {
+	from, to = int(min(max(0, s.Offset-before), int64(n))), n
+	if s.Limit >= 0 {
+		to = int(min(max(0, s.Offset+s.Limit-before), int64(n)))
 	}
-	if o.Offset > 0 {
-		detail += fmt.Sprintf(" after %d", o.Offset)
-	}
-	return "Output", detail
+	return from, to
 }
+
+func (s Stretch) String() (text string) {
+	if text = "all rows"; s.Limit >= 0 {
+		text = "at most " + errs.Count(s.Limit, "row")
+	}
+	if s.Offset > 0 {
+		text += fmt.Sprintf(" after %d", s.Offset)
+	}
+	return text
+}
+
+// Output hands rows to the caller, in order.
+type Output struct{ Stretch }
+
+// Describe implements Node.
+func (o *Output) Describe() (name, detail string) { return "Output", o.String() }

@@ -23,7 +23,7 @@ func textOrNull(s string) types.Value {
 func (b *binder) values(statement string, fields ...vec.Field) *vec.Batch {
 	rows := vec.BatchOf(fields)
 	b.plan.Statement, b.plan.Result, b.plan.Streams = statement, fields, true
-	b.add(1, &Values{rows}, nil, &Output{Limit: -1}).Main = true
+	b.add(1, &Values{rows}, nil, &Output{everything}).Main = true
 	return rows
 }
 

@@ -33,7 +33,7 @@ func (b *binder) vacuum(s *parser.Vacuum) (err error) {
 		}
 	}
 	b.plan.Statement, b.plan.Result, b.plan.Alone = "VACUUM", v.Fields, true
-	b.add(1, v, nil, &Output{Limit: -1}).Main = true
+	b.add(1, v, nil, &Output{everything}).Main = true
 	if !s.DryRun {
 		b.plan.Expire, err = b.Expiring()
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
 )
@@ -19,19 +20,31 @@ func (s *StageFiles) Describe() (name, detail string) {
 	return "StageFiles", s.Table.Name + " as Parquet"
 }
 
+// WriteKind is what a write does to the rows of its table.
+type WriteKind string
+
+// The kinds of write, as a plan shows them.
+const (
+	Append    WriteKind = "append to"
+	Overwrite WriteKind = "replace the rows of"
+	Merge     WriteKind = "merge into"
+	Update    WriteKind = "update"
+	Delete    WriteKind = "delete from"
+)
+
 // Publish makes the staged files durable, and hands them to the transaction.
 type Publish struct {
-	Table    *catalog.Table
-	Replace  bool
-	AtCommit []*Rule // what the commit will have to judge
+	Table   *catalog.Table
+	Kind    WriteKind
+	Removal *Removal // may be nil
+	// KeepsKeys says that each removed row comes back with the same values where other rows depend on them.
+	KeepsKeys bool
+	AtCommit  []*Rule // what the commit may have to judge
 }
 
 // Describe implements Node.
 func (p *Publish) Describe() (name, detail string) {
-	detail = "append to " + p.Table.Name
-	if p.Replace {
-		detail = "replace the rows of " + p.Table.Name
-	}
+	detail = string(p.Kind) + " " + p.Table.Name
 	for _, r := range p.AtCommit {
 		detail += fmt.Sprintf("; at commit %s", r)
 	}
@@ -40,47 +53,71 @@ func (p *Publish) Describe() (name, detail string) {
 
 // write is new rows on their way into a table. Every statement that adds rows takes this one path.
 type write struct {
-	table   *catalog.Table
-	replace bool
-	workers int
-	source  Node // of all the table's columns
-	checks  *CheckRows
+	table *catalog.Table
+	kind  WriteKind
+	input *stream // of all the table's columns, straight from its source
+	rows  int64   // about how many
+
+	removal *Removal
+	// For an update: the columns that may differ from those of the removed rows.
+	assigned map[catalog.ColumnID]bool
+	// For a merge: the columns that each input lacks. If there are several, a last column says which
+	// a row is from.
+	lacks [][]int
 }
 
-// keyPlan is the sets and checks of a write, as its constraints add to them.
-type keyPlan struct {
-	own        keySets // take the stored rows as well as the new
-	parents    keySets
-	collect    CollectKeys
-	references CheckReferences
-	checks     []KeyCheck
+// changes reports whether the write may put values in some columns that were not there.
+func (w *write) changes(columns []catalog.ColumnID) bool {
+	return w.kind != Update || slices.ContainsFunc(columns, func(c catalog.ColumnID) bool { return w.assigned[c] })
 }
 
-func (b *binder) write(w write) error {
-	t, keys := w.table, &keyPlan{collect: CollectKeys{New: true}}
+// keepsKeys reports whether each removed row comes back with its primary key, and as an edge of the same row.
+func (w *write) keepsKeys() bool {
+	key := w.table.Key()
+	return !slices.ContainsFunc(w.table.Constraints, func(k catalog.Constraint) bool {
+		if k.Kind != catalog.PrimaryKey && k.Kind != catalog.Cardinality {
+			return false
+		}
+		matched := w.kind == Merge && (k.Kind == catalog.PrimaryKey || slices.Contains(key, k.Columns[0]))
+		return !matched && w.changes(k.Columns)
+	}) && (w.kind == Merge || w.kind == Update)
+}
+
+func (b *binder) write(w *write) error {
+	t := w.table
 	stored, err := b.Extent(t)
 	if err != nil {
 		return err
 	}
-	for _, k := range t.Constraints {
-		if err := b.planKeys(keys, t, &k); err != nil {
-			return err
+	checks, err := b.checkRows(t)
+	if err != nil {
+		return err
+	}
+	var merge *merging
+	if w.kind == Merge {
+		if merge = b.startMerge(w); len(merge.kept()) > 0 {
+			if err := merge.fillKept(merge.kept()); err != nil {
+				return err
+			}
+			merge = nil
 		}
 	}
-
-	var sinks []Node
-	transforms := w.checks.steps()
-	if keys.references.References != nil {
-		sinks = append(sinks, &keys.references)
+	keys, err := b.planKeys(w)
+	if err != nil {
+		return err
 	}
-	if keys.collect.Uses != nil {
-		sinks = append(sinks, &keys.collect)
+	s, sinks := w.input, keys.sinks()
+	if merge != nil {
+		sinks = append(sinks, merge.newKeys)
+	}
+	if len(s.layout) > len(t.Columns) {
+		s.project(mapped(s.layout[:len(t.Columns)], b.ref), nil)
 	}
 	order, stage := b.arrange(t)
-	if order.partition != nil {
-		transforms = append(transforms, order.partition)
+	if s.transforms = append(s.transforms, checks.steps()...); order.partition != nil {
+		s.transforms = append(s.transforms, order.partition)
 	}
-	if scheme := t.Scheme(); scheme.Fixed() == 0 {
+	if t.Scheme().Fixed() == 0 {
 		sinks = append(sinks, &LimitPartitions{t, stage.Levels})
 	}
 	if order.sort != nil {
@@ -88,77 +125,39 @@ func (b *binder) write(w write) error {
 	} else {
 		sinks = append(sinks, stage)
 	}
-	b.add(w.workers, w.source, transforms, sinks...).Main = true
-
-	workers := w.workers
-	if keys.own != nil && stored.Rows > 0 && !w.replace {
-		scan := &Scan{Table: t}
-		for _, c := range keys.checks {
-			if own := c.Keys; c.In == nil || c.In.Table == t {
-				if own.Bounded = true; c.In != nil {
-					own = c.In
-				}
-				scan.Near = append(scan.Near, Near{c.Keys, t.Pick(own.Columns)[0]})
-			}
-		}
-		scanning, err := b.scanKeys(scan, keys.own...)
-		if err != nil {
+	first := !slices.ContainsFunc(b.plan.Pipelines, func(p Pipeline) bool { return p.Main })
+	b.into(s, sinks...).Main = first
+	if merge != nil {
+		if _, _, err := merge.markReplaced(nil); err != nil {
 			return err
 		}
-		workers = max(workers, scanning)
 	}
-	publish := &Publish{Table: t, Replace: w.replace}
-	for _, a := range b.Catalog().Owed([]catalog.Touch{{Table: t.ID, Added: true, Removed: w.replace && stored.Rows > 0, Whole: w.replace}}) {
+	workers, err := b.scanStored(keys, w, stored)
+	if err != nil {
+		return err
+	}
+	if b.validate(workers, keys.checks); order.sort != nil {
+		b.add(s.workers, order.sort, nil, stage)
+	}
+	b.publish(w, stored)
+	return nil
+}
+
+// publish ends the plan of a write: it drops the removed rows, and adds Publish to the last pipeline.
+func (b *binder) publish(w *write, stored catalog.Extent) {
+	t := w.table
+	if w.removal != nil {
+		scan := &Scan{Table: t, Without: w.removal, Rewrites: true}
+		b.add(b.workers(stored.RowGroups), scan.readAll(), nil, &RewriteFiles{w.removal})
+	}
+	publish := &Publish{Table: t, Kind: w.kind, Removal: w.removal, KeepsKeys: w.keepsKeys()}
+	touch := catalog.Touch{
+		Table: t.ID, Added: w.kind != Delete, Whole: w.kind == Overwrite,
+		Removed: w.kind != Append && stored.Rows > 0 && !publish.KeepsKeys, SameKeys: w.kind == Update && publish.KeepsKeys,
+	}
+	for _, a := range b.Catalog().Owed([]catalog.Touch{touch}) {
 		publish.AtCommit = append(publish.AtCommit, b.constraintRule(a.Table, a.Constraint))
 	}
-	if order.sort == nil {
-		b.validate(workers, keys.checks, publish)
-	} else {
-		b.validate(workers, keys.checks)
-		b.add(w.workers, order.sort, nil, stage, publish)
-	}
-	return nil
-}
-
-func (p *keyPlan) ownSet(t *catalog.Table, columns []catalog.ColumnID) *KeySet {
-	set, fresh := p.own.of(t, columns)
-	if fresh {
-		p.collect.Uses = append(p.collect.Uses, KeyUse{set, t.Positions(columns)})
-	}
-	return set
-}
-
-func (b *binder) planKeys(p *keyPlan, t *catalog.Table, k *catalog.Constraint) error {
-	rule := b.constraintRule(t, k)
-	switch {
-	case k.Kind == catalog.PrimaryKey, k.Kind == catalog.Unique, k.Kind == catalog.Cardinality && k.Max > 0:
-		p.checks = append(p.checks, KeyCheck{Rule: rule, Keys: p.ownSet(t, k.Columns), Bound: max(1, k.Max)})
-	case k.Kind == catalog.Reference:
-		children := KeyUse{&KeySet{Table: t, Columns: k.Columns}, t.Positions(k.Columns)}
-		check := KeyCheck{Rule: rule, Keys: children.Set, Bound: 1}
-		if k.Parent == t.ID {
-			// A row may name a parent that comes after it, so this waits for the whole input.
-			rule.Tier, check.In = 1, p.ownSet(t, t.Key())
-			p.collect.Uses = append(p.collect.Uses, children)
-		} else {
-			var err error
-			if check.In, err = b.indexParent(p, b.Catalog().ByID(k.Parent)); err != nil {
-				return err
-			}
-			p.references.References = append(p.references.References, Reference{rule, children, check.In})
-		}
-		p.checks = append(p.checks, check)
-	}
-	return nil
-}
-
-func (b *binder) indexParent(p *keyPlan, parent *catalog.Table) (*KeySet, error) {
-	set, fresh := p.parents.of(parent, parent.Key())
-	if !fresh {
-		return set, nil
-	}
-	set.Indexed = true
-	workers, err := b.scanKeys(&Scan{Table: parent, Unless: set}, set)
-	b.add(workers, &KeyShards{[]*KeySet{set}}, nil, &IndexKeys{set})
-	return set, err
+	last := &b.plan.Pipelines[len(b.plan.Pipelines)-1]
+	last.Sinks = append(last.Sinks, publish)
 }

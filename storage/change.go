@@ -17,6 +17,9 @@ const (
 	DropTable     Kind = "drop table"
 	Append        Kind = "append"
 	Overwrite     Kind = "overwrite"
+	Merge         Kind = "merge"
+	Update        Kind = "update"
+	Delete        Kind = "delete"
 	Compact       Kind = "compact"
 	DropPartition Kind = "drop partition"
 	SetHistory    Kind = "alter database"
@@ -25,11 +28,13 @@ const (
 
 // Change is what one statement does.
 type Change struct {
-	Kind    Kind
-	Table   *catalog.Table // nil for a change of the database itself
-	Add     []Segment      // after the table's other segments
-	Swaps   []Swap
-	History time.Duration
+	Kind  Kind
+	Table *catalog.Table // nil for a change of the database itself
+	Add   []Segment      // after the table's other segments
+	Swaps []Swap
+	// KeepsKeys says that each row which the swaps drop is added again, as far as other rows depend on it.
+	KeepsKeys bool
+	History   time.Duration
 }
 
 // Swap puts some segments, or none, in the place of others.
@@ -77,6 +82,13 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 		touch.Removed, err = len(t.Lists) > 0, s.retireAll(m, &t)
 	case Compact, DropPartition:
 		touch.Removed, err = c.Kind == DropPartition, s.swapSegments(m, &t, c.Swaps)
+	case Merge, Update, Delete:
+		touch.Removed, touch.SameKeys = c.Swaps != nil && !c.KeepsKeys, c.Kind == Update && c.KeepsKeys
+		err = s.swapSegments(m, &t, c.Swaps)
+		for _, swap := range c.Swaps { // the history counts the rows that came and went, not those that were copied
+			m.pending.Added.Rows -= ExtentOf(swap.New).Rows
+			m.pending.Removed.Rows -= ExtentOf(swap.New).Rows
+		}
 	}
 	if c.Kind == DropTable && err == nil {
 		m.Tables = slices.Delete(m.Tables, at, at+1)

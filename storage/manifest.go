@@ -60,6 +60,14 @@ func (m *manifest) table(id catalog.ID) *table {
 	return nil
 }
 
+// planned returns a table's entry or, while the statement that creates it runs, the one it will get.
+func (m *manifest) planned(t *catalog.Table) *table {
+	if known := m.table(t.ID); known != nil {
+		return known
+	}
+	return &table{Schema: t, Folder: m.freeFolder(t.Name)}
+}
+
 func decodeManifest(file string, encoded []byte) (*manifest, error) {
 	m := &manifest{}
 	err := json.Unmarshal(encoded, m)

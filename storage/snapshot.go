@@ -57,7 +57,7 @@ func (s *Snapshot) table(t *catalog.Table) *table {
 	if past, ok := s.past[t]; ok {
 		return past
 	}
-	return s.m.table(t.ID)
+	return s.m.planned(t)
 }
 
 // Stamp returns a name for a table's rows as they are. Equal stamps mean equal rows.

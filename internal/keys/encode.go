@@ -20,7 +20,7 @@ var le = binary.LittleEndian
 type Layout []types.Type
 
 func (l Layout) wide() bool {
-	return len(l) > 1 || l[0].Kind == types.Text || l[0].Kind == types.Decimal
+	return len(l) > 1 || len(l) == 1 && (l[0].Kind == types.Text || l[0].Kind == types.Decimal)
 }
 
 // Keys is the keys of one batch. A key with a NULL in it is left out: it equals no other, and
@@ -31,10 +31,14 @@ type Keys struct {
 	bytes  []byte  // wide keys only
 	ends   []int32 // of each key in bytes, after a leading 0; empty for narrow keys
 
-	present  vec.Vector
-	ordinals [][]int64
-	scratch  [][]int64
-	suspects []int32
+	present         vec.Vector
+	ordinals        [][]int64
+	scratch         [][]int64
+	suspects        []int32
+	picked          vec.Batch
+	floats          []vec.Vector
+	encoded         vec.Rows
+	spread, touched uint64
 }
 
 func (k *Keys) key(i int) []byte {
@@ -53,6 +57,10 @@ func (k *Keys) Encode(b *vec.Batch, columns []int, layout Layout) {
 		if !layout[i : i+1].wide() {
 			k.ordinals[i] = b.Columns[c].Ordinals(&k.scratch[i])
 		}
+	}
+	if len(layout) == 0 {
+		clear(k.hashes) // every row has the one key of no columns
+		return
 	}
 	if !layout.wide() {
 		values, hashes := k.ordinals[0], k.hashes[:len(k.rows)]
@@ -89,10 +97,7 @@ func (k *Keys) findRows(b *vec.Batch, columns []int) {
 		k.rows = vec.SetRows(k.rows[:0], k.present.Valid, b.Rows)
 		return
 	}
-	k.rows = vec.Resize(k.rows, b.Rows)
-	for i := range k.rows {
-		k.rows[i] = int32(i)
-	}
+	k.rows = vec.AllRows(k.rows, b.Rows)
 }
 
 // decode returns the values of a key.

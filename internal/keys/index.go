@@ -4,16 +4,16 @@ import "github.com/penstockdb/penstock/internal/vec"
 
 // Index is a set's keys in memory, to be probed by many workers at once.
 type Index struct {
-	tables [shards]table
+	tables [Shards]table
 }
 
 // IndexBytes returns the memory that an index of s takes.
 func IndexBytes(s *Set) int64 {
 	const perShard = 1 << 10
 	if s.Layout.wide() {
-		return shards*perShard + tableBytes(s.entries, true) + s.bytes
+		return Shards*perShard + tableBytes(s.entries, true) + s.bytes
 	}
-	return shards*perShard + tableBytes(s.entries, false)
+	return Shards*perShard + tableBytes(s.entries, false)
 }
 
 // Build indexes one share of s. Different shares may be built in parallel.

@@ -10,8 +10,8 @@ import (
 	"github.com/penstockdb/penstock/internal/types"
 )
 
-// shards is fixed, so that nothing depends on workers or memory. A hash's top byte names its shard.
-const shards = 256
+// Shards is fixed, so that nothing depends on workers or memory. A hash's top byte names its shard.
+const Shards = 256
 
 func shardOf(hash uint64) int { return int(hash >> 56) }
 
@@ -28,7 +28,8 @@ func (p Position) Compare(o Position) int {
 
 // Set is keys with their positions, repeats included, grouped by shard.
 type Set struct {
-	Layout Layout
+	Layout   Layout
+	Payloads bool
 
 	store   spill.Store
 	mu      sync.Mutex
@@ -37,12 +38,14 @@ type Set struct {
 	bytes   int64
 }
 
+func (s *Set) longEntries() bool { return s.Payloads || s.Layout.wide() }
+
 // Run is the keys of one slice. An entry is the hash, the row and, for a wide key, the length and
 // the bytes. Within a shard, entries are in row order.
 type Run struct {
 	origin  Position
 	block   spill.Block
-	offsets [shards + 1]int
+	offsets [Shards + 1]int
 	entries int64
 }
 
@@ -64,7 +67,7 @@ func nextEntry(data []byte, wide bool) (hash uint64, row int, key, rest []byte) 
 // Collector gathers the keys of one slice after another. It belongs to one worker.
 type Collector struct {
 	data    []byte // entries in row order
-	sizes   [shards]int
+	sizes   [Shards]int
 	entries int64
 }
 
@@ -114,7 +117,7 @@ func (c *Collector) Seal(s *Set, origin Position, account *mem.Account) (_ *Run,
 		r.offsets[shard+1] = r.offsets[shard] + size
 	}
 	out, next := mem.Buffer(len(c.data)), r.offsets
-	for data, wide := c.data, s.Layout.wide(); len(data) > 0; {
+	for data, wide := c.data, s.longEntries(); len(data) > 0; {
 		at := &next[data[7]] // the hash's top byte
 		if wide {
 			n := copy(out[*at:], data[:wideEntry+le.Uint32(data[12:])])
@@ -138,11 +141,14 @@ func (s *Set) Add(r *Run) {
 	at, _ := slices.BinarySearchFunc(s.runs, r, func(a, b *Run) int { return a.origin.Compare(b.origin) })
 	s.runs = slices.Insert(s.runs, at, r)
 	s.entries += r.entries
-	s.bytes += int64(r.offsets[shards])
+	s.bytes += int64(r.offsets[Shards])
 }
 
 // Len returns the keys in the set, repeats included.
 func (s *Set) Len() int64 { return s.entries }
+
+// Bytes returns the size of the entries.
+func (s *Set) Bytes() int64 { return s.bytes }
 
 // Close empties the set.
 func (s *Set) Close() {
@@ -155,10 +161,10 @@ type Share struct{ from, to int }
 
 // Shares returns into how many shares to divide sets of up to this many keys, for each table to
 // stay in the cache.
-func Shares(keys int64) int { return int(min(shards, 1+keys/(16<<10))) }
+func Shares(keys int64) int { return int(min(Shards, 1+keys/(16<<10))) }
 
 // ShareOf returns share i of n.
-func ShareOf(i, n int) Share { return Share{i * shards / n, (i + 1) * shards / n} }
+func ShareOf(i, n int) Share { return Share{i * Shards / n, (i + 1) * Shards / n} }
 
 // Count returns the keys in a share. It is exact for narrow keys, and else scaled from their bytes
 // so that the shares still add up to the whole.
@@ -167,7 +173,7 @@ func (s *Set) Count(share Share) int64 {
 	for _, r := range s.runs {
 		before, through = before+int64(r.offsets[share.from]), through+int64(r.offsets[share.to])
 	}
-	if !s.Layout.wide() || s.bytes == 0 {
+	if !s.longEntries() || s.bytes == 0 {
 		return (through - before) / narrowEntry
 	}
 	scale := func(n int64) int64 { return int64(float64(n) / float64(s.bytes) * float64(s.entries)) }

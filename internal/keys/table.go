@@ -56,9 +56,10 @@ func (t *table) key(at uint64) []byte {
 	if !t.wide {
 		return nil
 	}
-	start := t.starts[at]
-	return t.arena[start+4:][:le.Uint32(t.arena[start:])]
+	return t.keyFrom(t.starts[at])
 }
+
+func (t *table) keyFrom(start int) []byte { return t.arena[start+4:][:le.Uint32(t.arena[start:])] }
 
 func (t *table) full() bool { return 2*t.used >= t.size }
 
@@ -66,14 +67,19 @@ func (t *table) full() bool { return 2*t.used >= t.size }
 func (t *table) add(hash uint64, key []byte) uint32 {
 	at := t.find(hash, key)
 	if t.counts[at] == 0 {
-		t.hashes[at] = hash
-		if t.used++; t.wide {
-			t.starts[at] = len(t.arena)
-			t.arena = append(le.AppendUint32(t.arena, uint32(len(key))), key...)
-		}
+		t.put(at, hash, key)
 	}
 	t.counts[at] = max(t.counts[at], t.counts[at]+1) // it stops at the top
 	return t.counts[at]
+}
+
+// put fills the empty slot that find gave.
+func (t *table) put(at, hash uint64, key []byte) {
+	t.hashes[at] = hash
+	if t.used++; t.wide {
+		t.starts[at] = len(t.arena)
+		t.arena = append(le.AppendUint32(t.arena, uint32(len(key))), key...)
+	}
 }
 
 // grow doubles the table.

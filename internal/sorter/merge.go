@@ -101,7 +101,7 @@ func (m *Merger) Next(most int) *vec.Batch {
 		return nil
 	}
 	for _, v := range m.batch.Columns {
-		takeValues(v, m.rows)
+		v.Take(m.rows)
 	}
 	return m.batch
 }

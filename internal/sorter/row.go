@@ -2,7 +2,6 @@ package sorter
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
@@ -60,50 +59,4 @@ func (k Key) append(dst []byte, v *vec.Vector, ordinals []int64, row int) []byte
 		dst[i] = ^dst[i]
 	}
 	return dst
-}
-
-const nullText = math.MaxUint32
-
-// appendValue adds a value as it is: a text after its length, any other after a byte that is 0 for
-// NULL and holds a boolean by itself.
-func appendValue(dst []byte, v *vec.Vector, row int) []byte {
-	switch null := v.IsNull(row); {
-	case v.Type.Kind == types.Text && null:
-		return le.AppendUint32(dst, nullText)
-	case v.Type.Kind == types.Text:
-		return append(le.AppendUint32(dst, uint32(len(v.Text(row)))), v.Text(row)...)
-	case null:
-		return append(dst, 0)
-	case v.Type.Kind == types.Boolean && v.Bool(row):
-		return append(dst, 2)
-	}
-	width := v.Type.Width()
-	return append(append(dst, 1), v.Data[row*width:][:width]...)
-}
-
-// takeValues fills v from the front of each of rows, and moves them past what it took.
-func takeValues(v *vec.Vector, rows [][]byte) {
-	v.Reset(len(rows))
-	width := v.Type.Width()
-	for i, row := range rows {
-		switch {
-		case v.Type.Kind == types.Text:
-			n := le.Uint32(row)
-			if n == nullText {
-				v.SetNull(i)
-				n = 0
-			}
-			v.Data, rows[i] = append(v.Data, row[4:4+n]...), row[4+n:]
-			v.Offsets[i+1] = int32(len(v.Data))
-		case row[0] == 0:
-			v.SetNull(i)
-			rows[i] = row[1:]
-		case v.Type.Kind == types.Boolean:
-			v.SetBool(i, row[0] == 2)
-			rows[i] = row[1:]
-		default:
-			copy(v.Data[i*width:], row[1:1+width])
-			rows[i] = row[1+width:]
-		}
-	}
 }

@@ -48,6 +48,9 @@ type Builder struct {
 	worst    []byte // once Keep rows are known, the key that a row must beat
 	ordinals [][]int64
 	scratch  [][]int64
+	rows     []int32
+	values   vec.Rows
+	first    []byte
 }
 
 // item is a row, with the start of its key at hand.
@@ -70,8 +73,13 @@ func (s *Sorter) Builder() *Builder {
 // Reset forgets the rows added.
 func (b *Builder) Reset() { b.data, b.items, b.worst = b.data[:0], b.items[:0], nil }
 
+// Bytes returns the size of the rows added.
+func (b *Builder) Bytes() int { return len(b.data) }
+
 // Size returns the memory that b needs, with what Seal takes for a moment.
-func (b *Builder) Size() int64 { return int64(cap(b.data) + len(b.data) + 24*cap(b.items)) }
+func (b *Builder) Size() int64 {
+	return int64(cap(b.data)+len(b.data)+24*cap(b.items)) + b.values.Size()
+}
 
 // Add adds a batch of a slice. Rows counts those of the slice that were added before.
 func (b *Builder) Add(batch *vec.Batch, slice, rows int) {
@@ -80,9 +88,11 @@ func (b *Builder) Add(batch *vec.Batch, slice, rows int) {
 			b.ordinals[i] = v.Ordinals(&b.scratch[i])
 		}
 	}
-	for row := range batch.Rows {
-		start := len(b.data)
-		data := le.AppendUint64(b.data, 0)
+	b.rows = b.contenders(batch)
+	b.values.Encode(batch.Columns[:len(b.sorter.Columns)], b.rows)
+	for rank, at := range b.rows {
+		row, start := int(at), len(b.data)
+		data := le.AppendUint64(mem.Grow(b.data, 1<<10), 0)
 		for i, k := range b.sorter.Keys {
 			data = k.append(data, batch.Columns[k.Column], b.ordinals[i], row)
 		}
@@ -92,9 +102,7 @@ func (b *Builder) Add(batch *vec.Batch, slice, rows int) {
 			continue
 		}
 		le.PutUint32(data[start+4:], uint32(len(data)-start-rowHeader))
-		for _, v := range batch.Columns[:len(b.sorter.Columns)] {
-			data = appendValue(data, v, row)
-		}
+		data = append(data, b.values.Row(rank)...)
 		le.PutUint32(data[start:], uint32(len(data)-start))
 		b.data, b.items = data, append(b.items, itemOf(data[start:], start))
 	}
@@ -102,6 +110,21 @@ func (b *Builder) Add(batch *vec.Batch, slice, rows int) {
 		b.sort()
 		b.worst = bytes.Clone(keyOf(b.data[b.items[len(b.items)-1].offset:]))
 	}
+}
+
+// contenders returns the rows that their first key alone does not put after the worst one kept.
+func (b *Builder) contenders(batch *vec.Batch) []int32 {
+	if b.worst == nil {
+		return vec.AllRows(b.rows, batch.Rows)
+	}
+	rows, k := b.rows[:0], b.sorter.Keys[0]
+	for row := range batch.Rows {
+		b.first = k.append(b.first[:0], batch.Columns[k.Column], b.ordinals[0], row)
+		if bytes.Compare(b.first, b.worst) <= 0 {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
 }
 
 func (b *Builder) sort() {

@@ -77,6 +77,9 @@ func (s *Store) Close() {
 	s.held, s.file = nil, nil
 }
 
+// Spilled reports whether the block is on disk.
+func (b Block) Spilled() bool { return b.file != nil }
+
 // Read returns bytes from up to to of the block: its own if they are in memory, and otherwise read
 // into *scratch.
 func (b Block) Read(from, to int, scratch *[]byte) ([]byte, error) {

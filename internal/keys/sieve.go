@@ -1,0 +1,52 @@
+package keys
+
+import "math/bits"
+
+// Sieve lets through every key of some sets, and few others. It spares a small write from
+// gathering the stored keys that none of its own can meet.
+type Sieve []uint64
+
+// NewSieve returns the sieve of some sets, or nil if they are too large for one to pay.
+func NewSieve(sets []*Set) (Sieve, error) {
+	const mostKeys, bitsPerKey = 1 << 18, 32
+	var keys int64
+	for _, s := range sets {
+		keys += s.entries
+	}
+	if keys > mostKeys {
+		return nil, nil
+	}
+	sieve, j := make(Sieve, 1<<bits.Len64(uint64(max(keys*bitsPerKey/64, 63)))), Judge{}
+	for _, s := range sets {
+		_, err := j.first(s, ShareOf(0, 1), func(hash uint64, _ []byte) bool {
+			word, bit := sieve.place(hash)
+			*word |= bit
+			return false
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sieve, nil
+}
+
+func (s Sieve) place(hash uint64) (word *uint64, bit uint64) {
+	return &s[hash>>8&uint64(len(s)-1)], 1 << (hash >> 1 & 63)
+}
+
+// Sift drops the keys that the sieve holds back.
+func (k *Keys) Sift(s Sieve) {
+	n, wide := 0, len(k.ends) > 0
+	for i, hash := range k.hashes {
+		if word, bit := s.place(hash); *word&bit == 0 {
+			continue
+		}
+		if k.hashes[n], k.rows[n] = hash, k.rows[i]; wide && n < i {
+			k.ends[n+1] = k.ends[n] + int32(copy(k.bytes[k.ends[n]:], k.key(i)))
+		}
+		n++
+	}
+	if k.hashes, k.rows = k.hashes[:n], k.rows[:n]; wide {
+		k.bytes, k.ends = k.bytes[:k.ends[n]], k.ends[:n+1]
+	}
+}

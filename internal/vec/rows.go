@@ -1,0 +1,154 @@
+package vec
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+var le = binary.LittleEndian
+
+const nullText = math.MaxUint32
+
+// Rows is values laid out row by row, for whatever moves rows one at a time: a sort, a join, a
+// group's key. A text follows its length. Any other value follows a byte that is 0 for NULL, and
+// holds a boolean by itself. Equal values give equal bytes, except for floats.
+type Rows struct {
+	Data []byte
+	Ends []int32 // of each row in Data, after a leading 0
+
+	next []int32
+}
+
+// Row returns the bytes of a row.
+func (r *Rows) Row(i int) []byte { return r.Data[r.Ends[i]:r.Ends[i+1]] }
+
+// Size returns the memory that r takes.
+func (r *Rows) Size() int64 { return int64(cap(r.Data) + 4*cap(r.Ends) + 4*cap(r.next)) }
+
+// Encode makes r some rows of some columns.
+func (r *Rows) Encode(columns []*Vector, rows []int32) {
+	r.Ends, r.next = Resize(r.Ends, len(rows)+1), Resize(r.next, len(rows))
+	clear(r.Ends)
+	sizes, fixed := r.Ends[1:], int32(0)
+	for _, v := range columns {
+		fixed += v.measure(sizes, rows)
+	}
+	for i := range sizes {
+		r.next[i] = r.Ends[i]
+		sizes[i] += r.Ends[i] + fixed
+	}
+	r.Data = Resize(r.Data[:0], int(r.Ends[len(rows)]))
+	for _, v := range columns {
+		if v.Type.Kind == types.Text {
+			r.putTexts(v, rows)
+		} else {
+			r.putFixed(v, rows)
+		}
+	}
+}
+
+// measure returns the bytes that every row takes, and adds to sizes how each differs from that.
+func (v *Vector) measure(sizes, rows []int32) int32 {
+	if v.Type.Kind == types.Text {
+		for i, row := range rows {
+			sizes[i] += v.Offsets[row+1] - v.Offsets[row]
+		}
+		return 4
+	}
+	width := int32(v.Type.Width())
+	for i := 0; v.HasNulls() && i < len(rows); i++ {
+		if v.IsNull(int(rows[i])) {
+			sizes[i] -= width
+		}
+	}
+	return 1 + width
+}
+
+func (r *Rows) putTexts(v *Vector, rows []int32) {
+	for i, row := range rows {
+		out := r.Data[r.next[i]:]
+		n := copy(out[4:], v.Text(int(row)))
+		if le.PutUint32(out, uint32(n)); n == 0 && v.IsNull(int(row)) {
+			le.PutUint32(out, nullText)
+		}
+		r.next[i] += int32(4 + n)
+	}
+}
+
+func (r *Rows) putFixed(v *Vector, rows []int32) {
+	width := v.Type.Width()
+	for i, at := range rows {
+		row, out := int(at), r.Data[r.next[i]:]
+		if v.IsNull(row) {
+			out[0] = 0
+			r.next[i]++
+			continue
+		}
+		switch out[0] = 1; {
+		case width == 8:
+			le.PutUint64(out[1:], le.Uint64(v.Data[8*row:]))
+		case width == 4:
+			le.PutUint32(out[1:], le.Uint32(v.Data[4*row:]))
+		case v.Type.Kind == types.Boolean && v.Bool(row):
+			out[0] = 2
+		default:
+			copy(out[1:], v.Data[row*width:][:width])
+		}
+		r.next[i] += int32(1 + width)
+	}
+}
+
+// Take fills v from the front of each of some encoded rows, and moves them past what it took. A
+// nil row gives NULL.
+func (v *Vector) Take(rows [][]byte) {
+	if v.Reset(len(rows)); v.Type.Kind == types.Text {
+		v.takeTexts(rows)
+		return
+	}
+	width := v.Type.Width()
+	for i, row := range rows {
+		switch {
+		case row == nil:
+			v.SetNull(i)
+			continue
+		case row[0] == 0:
+			v.SetNull(i)
+			rows[i] = row[1:]
+			continue
+		case width == 8:
+			le.PutUint64(v.Data[8*i:], le.Uint64(row[1:]))
+		case width == 4:
+			le.PutUint32(v.Data[4*i:], le.Uint32(row[1:]))
+		case v.Type.Kind == types.Boolean:
+			v.SetBool(i, row[0] == 2)
+		default:
+			copy(v.Data[i*width:], row[1:1+width])
+		}
+		rows[i] = row[1+width:]
+	}
+}
+
+func (v *Vector) takeTexts(rows [][]byte) {
+	for i, row := range rows {
+		if row == nil {
+			v.SetNull(i)
+		} else if n := le.Uint32(row); n == nullText {
+			v.SetNull(i)
+			rows[i] = row[4:]
+		} else {
+			v.Data, rows[i] = append(v.Data, row[4:4+n]...), row[4+n:]
+		}
+		v.Offsets[i+1] = int32(len(v.Data))
+	}
+}
+
+// AllRows returns rows as the numbers from 0 up to n.
+func AllRows(rows []int32, n int) []int32 {
+	rows = Resize(rows, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}

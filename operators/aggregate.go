@@ -1,0 +1,115 @@
+package operators
+
+import (
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/aggregate"
+	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// aggregateRows sums each slice up in a small table, and shards the states of its groups.
+type aggregateRows struct {
+	idle
+	*plan.Aggregate
+	set      *keys.Set
+	runBytes int64
+}
+
+// groupTable is groups with the state of each aggregate. It belongs to one worker.
+type groupTable struct {
+	keys.Groups
+	states  []aggregate.Accumulator
+	numbers []int32
+}
+
+func newGroupTable(node *plan.Groups) (g groupTable) {
+	for _, call := range node.Calls {
+		g.states = append(g.states, call.Accumulator())
+	}
+	return g
+}
+
+func (g *groupTable) reset(room int, layout keys.GroupLayout) {
+	g.Reset(room, layout.Wide())
+	g.fit()
+}
+
+// fit gives each group a state.
+func (g *groupTable) fit() {
+	for _, s := range g.states {
+		s.Resize(g.Len())
+	}
+}
+
+func (g *groupTable) size() int64 {
+	n := g.Size() + 4*int64(cap(g.numbers))
+	for _, s := range g.states {
+		n += s.Size()
+	}
+	return n
+}
+
+type aggregator struct {
+	keys.Collector
+	table groupTable
+	keys  keys.Keys
+	state []byte
+}
+
+type aggregatePart struct {
+	shardingPart
+	sink  *aggregateRows
+	local *aggregator
+}
+
+func (a *aggregateRows) Part(t *exec.Task) exec.Part {
+	local := exec.Local(t, func() *aggregator { return &aggregator{table: newGroupTable(a.Groups)} })
+	local.table.reset(local.table.Len(), a.Groups.Layout)
+	return &aggregatePart{newShardingPart(a.set, &local.Collector), a, local}
+}
+
+func (p *aggregatePart) Push(t *exec.Task, b *vec.Batch) error {
+	a, table := p.sink, &p.local.table
+	if len(a.Keys) == 0 {
+		table.numbers = vec.Resize(table.numbers, b.Rows)
+		clear(table.numbers)
+		table.Add(0, nil)
+	} else {
+		p.local.keys.EncodeGroups(b, a.Keys, a.Groups.Layout)
+		table.numbers = table.AddAll(&p.local.keys, table.numbers)
+	}
+	table.fit()
+	for _, feed := range a.Feeds {
+		var v *vec.Vector
+		if feed.Column >= 0 {
+			v = b.Columns[feed.Column]
+		}
+		table.states[feed.Call].Add(table.numbers, v)
+	}
+	if err := t.Scratch(table.size() + p.collector.Size()); err != nil || table.size() < a.runBytes {
+		return err
+	}
+	if err := p.Seal(t); err != nil {
+		return err
+	}
+	table.reset(table.Len()/2, a.Groups.Layout)
+	return nil
+}
+
+func (p *aggregatePart) Seal(t *exec.Task) error {
+	local := p.local
+	for group := range int32(local.table.Len()) {
+		local.state = local.state[:0]
+		for _, s := range local.table.states {
+			local.state = s.AppendState(local.state, group)
+		}
+		hash, key := local.table.Key(group)
+		p.collector.AddPayload(hash, key, local.state)
+	}
+	t.Produced(int64(local.table.Len()))
+	if err := t.Scratch(local.table.size() + p.collector.Size()); err != nil {
+		return err
+	}
+	return p.shardingPart.Seal(t)
+}

@@ -1,0 +1,45 @@
+package parser
+
+import "github.com/alecthomas/participle/v2/lexer"
+
+// Insert is INSERT.
+type Insert struct {
+	Replace bool        `parser:"'INSERT' @( 'OR' 'REPLACE' )?"`
+	Table   Name        `parser:"'INTO' @@"`
+	Columns []Name      `parser:"( (?! '(' ( 'SELECT' | 'WITH' | '(' ) ) '(' @@ ( ',' @@ )* ')' )?"`
+	Rows    []ValuesRow `parser:"( 'VALUES' @@ ( ',' @@ )*"`
+	Query   *Query      `parser:"| @@ )"`
+}
+
+// ValuesRow is one row of VALUES.
+type ValuesRow struct {
+	Pos    lexer.Position
+	Values []Value `parser:"'(' @@ ( ',' @@ )* ')'"`
+}
+
+// Value is what a column is given: an expression or, if that is nil, its default.
+type Value struct {
+	Default bool `parser:"(?= 'DEFAULT' ) @'DEFAULT'"`
+	Expr    Expr `parser:"| @@"`
+}
+
+// Update is UPDATE.
+type Update struct {
+	Table Name         `parser:"'UPDATE' @@"`
+	Alias *Alias       `parser:"@@?"`
+	Set   []Assignment `parser:"'SET' @@ ( ',' @@ )*"`
+	Where Expr         `parser:"( 'WHERE' @@ )?"`
+}
+
+// Assignment is one item of SET.
+type Assignment struct {
+	Column Name  `parser:"@@ '='"`
+	Value  Value `parser:"@@"`
+}
+
+// Delete is DELETE.
+type Delete struct {
+	Table Name   `parser:"'DELETE' 'FROM' @@"`
+	Alias *Alias `parser:"@@?"`
+	Where Expr   `parser:"( 'WHERE' @@ )?"`
+}

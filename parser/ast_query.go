@@ -1,0 +1,96 @@
+package parser
+
+import (
+	"strings"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+)
+
+// Query is one or more selects, with what orders and limits their rows.
+type Query struct {
+	With    []With      `parser:"( 'WITH' @@ ( ',' @@ )* )?"`
+	Terms   []Term      `parser:"@@ ( 'UNION' 'ALL' @@ )*"`
+	OrderBy []OrderItem `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
+	Limit   Expr        `parser:"( 'LIMIT' @@ )?"`
+	Offset  Expr        `parser:"( 'OFFSET' @@ )?"`
+}
+
+// With names a query for the one that follows.
+type With struct {
+	Name    Name   `parser:"@@"`
+	Columns []Name `parser:"( '(' @@ ( ',' @@ )* ')' )?"`
+	Query   Query  `parser:"'AS' '(' @@ ')'"`
+}
+
+// Term is one side of a UNION ALL.
+type Term struct {
+	Pos    lexer.Position
+	Select *Select `parser:"@@"`
+	Nested *Query  `parser:"| '(' @@ ')'"`
+}
+
+// Select is SELECT up to its HAVING.
+type Select struct {
+	Distinct bool         `parser:"'SELECT' ( @'DISTINCT' | 'ALL' )?"`
+	Items    []SelectItem `parser:"@@ ( ',' @@ )*"`
+	From     *TableRef    `parser:"( 'FROM' @@"`
+	Joins    []Join       `parser:"@@* )?"`
+	Where    Expr         `parser:"( 'WHERE' @@ )?"`
+	GroupBy  []Expr       `parser:"( 'GROUP' 'BY' @@ ( ',' @@ )* )?"`
+	Having   Expr         `parser:"( 'HAVING' @@ )?"`
+}
+
+// SelectItem is *, t.* or one result column.
+type SelectItem struct {
+	Pos   lexer.Position
+	Star  bool     `parser:"@'*'"`
+	AllOf *Name    `parser:"| (?= ( Word | Quoted ) '.' '*' ) @@ '.' '*'"`
+	Value *Written `parser:"| @@"`
+	Alias *Alias   `parser:"@@?"`
+}
+
+// TableRef is a table or a query in FROM.
+type TableRef struct {
+	Pos     lexer.Position
+	Query   *Query `parser:"( '(' @@ ')'"`
+	Name    Name   `parser:"| @@"`
+	Version Expr   `parser:"( (?= 'AT' 'VERSION' ) 'AT' 'VERSION' @@ )? )"`
+	Alias   *Alias `parser:"@@?"`
+}
+
+// Join adds a table to FROM.
+type Join struct {
+	Left  bool     `parser:"( @'LEFT' 'OUTER'? | 'INNER' )? 'JOIN'"`
+	Table TableRef `parser:"@@"`
+	On    Expr     `parser:"'ON' @@"`
+}
+
+// OrderItem is one key of ORDER BY.
+type OrderItem struct {
+	Value      Expr `parser:"@@"`
+	Descending bool `parser:"( 'ASC' | @'DESC' )?"`
+	NullsFirst bool `parser:"( 'NULLS' ( @'FIRST' | 'LAST' ) )?"`
+}
+
+// Alias is a name for a table or a column, with or without AS.
+type Alias struct{ Name }
+
+// clauseWords are ordinary names, except as an alias without AS. Taken for one there, RIGHT would
+// turn its join into an inner one.
+var clauseWords = setOf("ANTI ASOF CROSS EXCEPT FULL INNER INTERSECT LEFT NATURAL OUTER POSITIONAL QUALIFY RETURNING RIGHT SEMI SET USING WINDOW")
+
+// Parse implements participle.Parseable.
+func (a *Alias) Parse(lex *lexer.PeekingLexer) error {
+	p := exprParser{lex: lex}
+	if p.accept("AS") {
+		if a.Name.Parse(lex) != nil {
+			return p.unexpected()
+		}
+		return nil
+	}
+	if t := lex.Peek(); t.Type == word && clauseWords[strings.ToUpper(t.Value)] {
+		return participle.NextMatch
+	}
+	return a.Name.Parse(lex)
+}

@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// Removal is a breaker: the stored rows that a statement deletes or replaces. Nodes that share one
+// point at the same.
+type Removal struct{ Table *catalog.Table }
+
+// MarkRows adds rows to a removal, by the id that their scan gave them.
+type MarkRows struct {
+	Removal *Removal
+	Column  int
+}
+
+// Describe implements Node.
+func (m *MarkRows) Describe() (name, detail string) { return "MarkRows", "of " + m.Removal.Table.Name }
+
+// RewriteFiles writes each file that has marked rows again without them. It encodes the row groups
+// that its scan reads, and copies the others as bytes.
+type RewriteFiles struct{ Removal *Removal }
+
+// Describe implements Node.
+func (r *RewriteFiles) Describe() (name, detail string) {
+	return "RewriteFiles", r.Removal.Table.Name + " without the marked rows"
+}
+
+// target is the rows that an UPDATE or a DELETE picks.
+type target struct {
+	*stored
+	picked relation
+	scope  scope
+}
+
+func (b *binder) target(name parser.Name, alias *parser.Alias, where parser.Expr) (*target, error) {
+	t, err := b.writable(name)
+	if err != nil {
+		return nil, err
+	}
+	r, err := b.bindTable(t)
+	if err != nil {
+		return nil, err
+	}
+	names := &namespace{}
+	if name.Text = t.Name; alias != nil {
+		name = alias.Name
+	}
+	names.add(name.Text, r.outputs)
+	rows := &target{r.relation.(*stored), r.relation, b.scopeOf(names)}
+	if rows.marks = (&Removal{t}); where == nil {
+		return rows, nil
+	}
+	condition, err := b.condition(where, rows.scope, "WHERE")
+	if err == nil {
+		rows.picked = pushFilters(rows.picked, condition.Conjuncts())
+	}
+	return rows, err
+}
+
+func (b *binder) delete(s *parser.Delete) error {
+	rows, err := b.target(s.Table, s.Alias, s.Where)
+	if err != nil {
+		return err
+	}
+	b.plan.Statement = "DELETE FROM " + rows.table.Name
+	b.into(b.exactly(rows.picked, []int{rows.rowID()}), &MarkRows{rows.marks, 0}).Main = true
+	b.publish(&write{table: rows.table, kind: Delete, removal: rows.marks}, rows.extent)
+	return nil
+}
+
+// update deletes the rows and adds them again, so they pass every check and find their partition as
+// new rows do.
+func (b *binder) update(s *parser.Update) error {
+	rows, err := b.target(s.Table, s.Alias, s.Where)
+	if err != nil {
+		return err
+	}
+	t := rows.table
+	b.plan.Statement = "UPDATE " + t.Name
+	w := &write{table: t, kind: Update, removal: rows.marks, assigned: map[catalog.ColumnID]bool{}, rows: rows.picked.estimate()}
+	values, x := mapped(upTo(rows.count), func(i int) *expr.Expr { return b.ref(rows.first + i) }), indexColumns(t)
+	for _, set := range s.Set {
+		at, err := b.column(x, set.Column)
+		if err != nil {
+			return err
+		}
+		if w.assigned[t.Columns[at].ID] {
+			return b.refuse(set.Column.Offset, fmt.Sprintf("column %s is set twice", errs.Quote(set.Column.Text)), "set it once")
+		}
+		w.assigned[t.Columns[at].ID] = true
+		if values[at], err = b.valueFor(t, at, set.Value, rows.scope); err != nil {
+			return err
+		}
+	}
+	if rows.isLookup() {
+		w.rows = 1
+	}
+	w.input = b.buffered(t, rows.picked, values, &MarkRows{rows.marks, len(t.Columns)})
+	return b.write(w)
+}
+
+// isLookup reports whether the rows are picked by one value of a key.
+func (t *target) isLookup() bool {
+	f, ok := t.picked.(*filtered)
+	if key := t.table.Key(); ok && len(key) == 1 {
+		for _, c := range f.conditions {
+			if sides := c.Operands(expr.Equal); sides != nil {
+				id, plain := sides[0].AsColumn()
+				if _, constant := sides[1].Value(); plain && constant && id == t.first+t.table.Position(key[0]) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// valueFor binds what a column is given.
+func (b *binder) valueFor(t *catalog.Table, column int, given parser.Value, in scope) (*expr.Expr, error) {
+	if given.Expr == nil {
+		v, err := b.defaultOf(t.Columns[column])
+		return expr.Constant(v), err
+	}
+	value, err := b.expr(given.Expr, in)
+	if err == nil {
+		value, err = assign(value, t, column)
+	}
+	return value, b.src.Locate(given.Expr.Offset(), err)
+}
+
+func assign(value *expr.Expr, t *catalog.Table, column int) (*expr.Expr, error) {
+	value, err := expr.Assign(value, t.Columns[column].Type)
+	if err != nil {
+		return nil, InColumn(errs.From(err), t, column)
+	}
+	return value, nil
+}
+
+// InColumn says which column a value was meant for.
+func InColumn(e *errs.Error, t *catalog.Table, column int) *errs.Error {
+	e.Table, e.Column = t.Name, t.Columns[column].Name
+	e.Message = "column " + e.Column + ": " + e.Message
+	return e
+}
+
+// buffered computes a table's columns from the rows of r, and returns them as the input of a write.
+// Values after those are for the other sinks. The buffer cuts the rows into slices that depend on
+// nothing else, and has them all before the first is checked.
+func (b *binder) buffered(t *catalog.Table, r relation, values []*expr.Expr, beside ...Node) *stream {
+	s := b.lower(r, needing(nil, values...))
+	s.project(values, nil).Into = t
+	buffer := &Buffer{Columns: catalog.Types(t.Columns), Stretch: everything, SliceBytes: b.SliceBytes}
+	b.into(s, append(beside, buffer)...)
+	return &stream{workers: s.workers, source: buffer}
+}
