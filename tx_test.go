@@ -16,7 +16,7 @@ func personDB(t *testing.T) (db *DB, dir string) {
 func TestTxWritesAppearAtCommitAsOneVersion(t *testing.T) {
 	db, _ := personDB(t)
 	tx := mustBegin(t, db)
-	wantEqual(t, "receipt inside", mustExec(t, tx, appendPeople, "a.csv"), Receipt{Table: "person", RowsRead: 2, RowsLoaded: 2, Bytes: 18, Slices: 1, Partitions: 1})
+	wantEqual(t, "receipt inside", mustExec(t, tx, appendPeople, "a.csv"), Receipt{Table: "person", RowsRead: 2, RowsLoaded: 2, RowsInserted: 2, Bytes: 18, Slices: 1, Partitions: 1})
 	mustExec(t, tx, appendPeople, "b.csv")
 	wantRows(t, tx, "SELECT id FROM person", "1", "2", "3")
 	wantRows(t, db, "SELECT id FROM person")
