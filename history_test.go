@@ -43,7 +43,7 @@ func TestHistoryKeepsEachVersionThroughEveryKindOfChange(t *testing.T) {
 		wantEqual(t, selectAt(version), sortedIDs(rowsOf(t, db, selectAt(version))), want)
 	}
 	for _, version := range []int64{0, 1, 8, 11} {
-		wantFailure(t, db, CodeBind, selectAt(version))
+		_ = wantFailure(t, db, CodeBind, selectAt(version))
 	}
 	wantEqual(t, "version, kind, rows and files added and removed, readable", historyColumns(t, db, 0, 2, 4, 5, 6, 7, 10), []string{
 		"1|create table|0|0|0|0|false", "2|alter database|0|0|0|0|true", "3|append|2|0|2|0|true", "4|append|2|0|2|0|true",
@@ -58,7 +58,7 @@ func TestVersionExpiresItsHistoryAfterTheNextCommit(t *testing.T) {
 	mustExec(t, db, compactT+";"+s.load(6))
 	s.age(4)
 	mustExec(t, db, "VACUUM")
-	wantFailure(t, db, CodeBind, selectAt(3))
+	_ = wantFailure(t, db, CodeBind, selectAt(3))
 	wantRows(t, db, selectAt(4), "2", "4") // old itself, but current until just now
 
 	s.age(5)
@@ -67,7 +67,7 @@ func TestVersionExpiresItsHistoryAfterTheNextCommit(t *testing.T) {
 	wantEqual(t, "files after a dry run", s.disk.Files(), files)
 	wantEqual(t, "two inputs and a version", len(foretold), 3)
 	wantEqual(t, "deleted", firstCells(t, db, "VACUUM"), foretold)
-	wantFailure(t, db, CodeBind, selectAt(4))
+	_ = wantFailure(t, db, CodeBind, selectAt(4))
 	wantRows(t, db, selectAt(5), "2", "4")
 	s.wantClean("at the end")
 }

@@ -66,7 +66,7 @@ func TestRule8ManifestIsDurableBeforeAnyOutput(t *testing.T) {
 	for _, diedFirst := range []bool{false, true} {
 		s := twoFiles(t, noManifest)
 		if diedFirst { // between the rename of the first manifest and its sync
-			wantFailure(t, s.start().failing(callAfter(folderRename, "")), CodeIO, compactT)
+			_ = wantFailure(t, s.start().failing(callAfter(folderRename, "")), CodeIO, compactT)
 		}
 		s.pause(compactT, outputCreate)
 		want := map[string]any{"generation": 0.0, "files": []any{"2.parquet", "4.parquet"}, "superseded": []any{}}
@@ -205,7 +205,7 @@ func TestRule9InputThatIsLiveAgainIsNotDeleted(t *testing.T) {
 
 func TestRule9VacuumSyncsTheManifestBeforeItDeletes(t *testing.T) {
 	s := twoFiles(t, ourManifest)
-	wantFailure(t, s.start().failing(callAfter(folderRename, folderSync)), CodeCommitUnknown, compactT)
+	_ = wantFailure(t, s.start().failing(callAfter(folderRename, folderSync)), CodeCommitUnknown, compactT)
 	s.pause("VACUUM", `^remove .*/4\.parquet`)
 	for seed := range uint64(16) {
 		s.on(s.disk.Crash(rand.New(rand.NewPCG(seed, 0)))).wantIDs("2 4")

@@ -126,13 +126,13 @@ func TestRule3UnknownCommitDeletesNothing(t *testing.T) {
 
 func TestRule3FailedRenameIsUnknownUnlessItsSourceIsStillThere(t *testing.T) {
 	s := newSite(t, managed)
-	wantFailure(t, s.start().failing(callLike(commitRename)), CodeIO, s.load(1))
+	_ = wantFailure(t, s.start().failing(callLike(commitRename)), CodeIO, s.load(1))
 	wantEqual(t, "files", s.find(`\.parquet$`), nil)
 
 	happensAnyway := func(c faultfs.Call) bool {
 		return callLike(commitRename)(c) && s.disk.Rename(c.Path+".tmp", c.Path) == nil
 	}
-	wantFailure(t, s.start().failing(happensAnyway), CodeCommitUnknown, s.load(2))
+	_ = wantFailure(t, s.start().failing(happensAnyway), CodeCommitUnknown, s.load(2))
 	s.wantIDs("2")
 }
 
@@ -183,7 +183,7 @@ func TestRule4ReferencesAreCheckedAgainInBothDirections(t *testing.T) {
 		slow := s.pause(loser, beforeCommit)
 		mustExec(t, s.start(), winner)
 		slow.advance(nil)
-		wantCode(t, slow.err, CodeReference)
+		_ = wantCode(t, slow.err, CodeReference)
 		s.wantIDs(ids)
 		mustExec(t, s.start(), "VERIFY")
 	}
@@ -247,7 +247,7 @@ func TestRule5CollectorSyncsTheManifestBeforeItDeletes(t *testing.T) {
 			reader := s.pause(selectIDs, `^open .*\.parquet`)
 			collect = func() { reader.land() }
 		}
-		wantFailure(t, s.start().failing(callAfter(commitRename, rootSync)), CodeCommitUnknown, compactT)
+		_ = wantFailure(t, s.start().failing(callAfter(commitRename, rootSync)), CodeCommitUnknown, compactT)
 		collect()
 		wantEqual(t, "files after "+collector, len(s.find(`\.parquet$`)), 1)
 		must(t, s.disk.SyncDir(siteDB+"/tables/t/p=0")) // the disk may write the deletions first

@@ -26,7 +26,7 @@ func (s *site) state() string {
 // the outputs of one that died before its commit.
 func (s *site) litter() {
 	mustExec(s, s.start().failing(callLike(`^remove .*\.parquet$`)), "COMPACT PARTITION t (p = 0)")
-	wantFailure(s, s.start().failing(callAfter(`^sync .*/p=1/.*\.parquet`, "")), CodeIO, "COMPACT PARTITION t (p = 1)")
+	_ = wantFailure(s, s.start().failing(callAfter(`^sync .*/p=1/.*\.parquet`, "")), CodeIO, "COMPACT PARTITION t (p = 1)")
 }
 
 // upkeepSweep is one statement on a prepared site, and the states that it may leave.

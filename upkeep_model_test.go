@@ -92,14 +92,15 @@ func (m *model) ended(f *modelFlight) {
 func (m *model) advance() {
 	at := m.rng.IntN(len(m.flights))
 	f := m.flights[at]
-	if m.rng.IntN(40) == 0 { // it dies: no call of its works again, and its locks go
+	switch {
+	case m.rng.IntN(40) == 0: // it dies: no call of its works again, and its locks go
 		f.failing(callLike(""))
 		if f.advance(nil); f.err == nil && f.appends != nil {
 			f.appends.acknowledged = true
 		}
-	} else if f.step(m.rng.IntN(1 << m.rng.IntN(7))) {
+	case f.step(m.rng.IntN(1 << m.rng.IntN(7))):
 		return
-	} else {
+	default:
 		m.ended(f)
 	}
 	m.flights = slices.Delete(m.flights, at, at+1)

@@ -57,7 +57,8 @@ func (s *stageFiles) keyAt(b *vec.Batch, row int) catalog.Key { return valuesAt(
 func (p *stagePart) lost() bool { return p.sink.run.verdict.refused() }
 
 func (p *stagePart) Push(t *exec.Task, b *vec.Batch) error {
-	for from, to := 0, 0; from < b.Rows && !p.lost(); from = to {
+	var to int
+	for from := 0; from < b.Rows && !p.lost(); from = to {
 		key, piece := p.sink.keyAt(b, from), b
 		to = from + sort.Search(b.Rows-from, func(i int) bool { return p.sink.keyAt(b, from+i).Compare(key) != 0 })
 		if key.Compare(p.key) != 0 {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,11 +42,16 @@ func (c *CollectKeys) Describe() (name, detail string) {
 }
 
 // KeyShards is the source of a pipeline that judges sets. Its slices are shares of their shards.
-type KeyShards struct{ Sets []*KeySet }
+type KeyShards struct {
+	Sets []*KeySet
+	// Standby are those of Sets that have keys to judge only if an index did not fit in memory.
+	Standby []*KeySet
+}
 
 // Describe implements Node.
 func (k *KeyShards) Describe() (name, detail string) {
-	return "KeyShards", join(k.Sets, ", ", (*KeySet).String)
+	shown := slices.DeleteFunc(slices.Clone(k.Sets), func(s *KeySet) bool { return slices.Contains(k.Standby, s) })
+	return "KeyShards", cmp.Or(join(shown, ", ", (*KeySet).String), "no keys")
 }
 
 // IndexKeys builds the index of a set.
@@ -82,10 +88,13 @@ type KeyCheck struct {
 	Bound    int64
 }
 
+// probed reports whether CheckReferences judges the rule, and so names it in the plan.
+func (c KeyCheck) probed() bool { return c.In != nil && c.In.Indexed }
+
 // Describe implements Node.
 func (v *Validate) Describe() (name, detail string) {
-	shown := slices.DeleteFunc(slices.Clone(v.Checks), func(c KeyCheck) bool { return c.In != nil && c.In.Indexed })
-	return "Validate", join(shown, "; ", func(c KeyCheck) string { return c.String() })
+	shown := slices.DeleteFunc(slices.Clone(v.Checks), KeyCheck.probed)
+	return "Validate", cmp.Or(join(shown, "; ", KeyCheck.String), "the checks above")
 }
 
 func join[T any](items []T, separator string, text func(T) string) string {
@@ -127,6 +136,9 @@ func (b *binder) scanKeys(scan *Scan, sets ...*KeySet) (workers int, _ error) {
 func (b *binder) validate(workers int, checks []KeyCheck) {
 	shards := &KeyShards{}
 	for _, c := range checks {
+		if c.probed() {
+			shards.Standby = append(shards.Standby, c.Keys, c.In)
+		}
 		for _, set := range []*KeySet{c.Keys, c.In} {
 			if set != nil && !slices.Contains(shards.Sets, set) {
 				shards.Sets = append(shards.Sets, set)

@@ -83,7 +83,7 @@ func (b *binder) indexParent(p *keyPlan, parent *catalog.Table) (*KeySet, error)
 	}
 	set.Indexed = true
 	workers, err := b.scanKeys(&Scan{Table: parent, Unless: set}, set)
-	b.add(workers, &KeyShards{[]*KeySet{set}}, nil, &IndexKeys{set})
+	b.add(workers, &KeyShards{Sets: []*KeySet{set}}, nil, &IndexKeys{set})
 	return set, err
 }
 

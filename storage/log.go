@@ -117,6 +117,7 @@ func (st *Stage) shelveLog(m *manifest) error {
 		}
 	}
 	path, err := writeSealed(st, logDir, &logContent{run})
-	m.Commits, m.Log = nil, append(files, logFile{path, run[0].Version, run[len(run)-1].Version, m.Generation})
+	files = append(files, logFile{path, run[0].Version, run[len(run)-1].Version, m.Generation})
+	m.Commits, m.Log = nil, files
 	return err
 }

@@ -130,7 +130,7 @@ func (c *chunkReader) decodeRows(rows int, levels []byte, as format.Encoding, sr
 			c.valid = c.valid[:0]
 		}
 	}
-	if n == 0 || as != format.RLEDictionary && as != format.PlainDictionary {
+	if n == 0 || as != format.RLEDictionary && as != format.PlainDictionary { //nolint:staticcheck // other programs still write it
 		return c.decoder.values(&c.values, c.leaf, as, src, n)
 	}
 	if c.numbers, err = parquet.RLEDictionary.DecodeInt32(c.numbers, src); err != nil || len(c.numbers) < n {

@@ -208,7 +208,7 @@ func (m *Merger) Discard() {
 func (m *Merger) Size() int64 {
 	n := m.scratch.size() + m.reader.size() + m.reader.readScratch.size() + m.batch.Bytes()
 	for i := range m.columns {
-		n += m.columns[i].chunkWriter.size()
+		n += m.columns[i].size()
 	}
 	return n
 }

@@ -106,7 +106,7 @@ func (p *levelledPage) spellOut(dictionary [][]byte, present int) error {
 	if present == 0 {
 		p.encoding, p.values = format.Plain, nil // which suits any type that the column has by now
 	}
-	if p.encoding != format.RLEDictionary && p.encoding != format.PlainDictionary {
+	if p.encoding != format.RLEDictionary && p.encoding != format.PlainDictionary { //nolint:staticcheck // other programs still write it
 		return nil
 	}
 	numbers, err := parquet.RLEDictionary.DecodeInt32(nil, p.values)
