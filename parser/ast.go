@@ -156,6 +156,7 @@ type Show struct {
 	Tables     bool  `parser:"'SHOW' ( @'TABLES'"`
 	Settings   bool  `parser:"| @'SETTINGS'"`
 	History    bool  `parser:"| @'HISTORY'"`
+	Create     *Name `parser:"| 'CREATE' 'TABLE' @@"`
 	Partitions *Name `parser:"| 'PARTITIONS' 'FROM' @@"`
 	Files      *Name `parser:"| 'FILES' 'FROM' @@ )"`
 }

@@ -94,9 +94,13 @@ func is(t *lexer.Token, s string) bool {
 
 func unquote(s string) string { return strings.ReplaceAll(s[1:len(s)-1], s[:1]+s[:1], s[:1]) }
 
-// QuoteName spells a name for a statement, in quotes only if it needs them.
+// ambiguous are the names that the grammar takes for keywords in some places.
+var ambiguous = setOf("CONSTRAINT IF INTERVAL")
+
+// QuoteName spells a name for a statement, in quotes only if it may need them.
 func QuoteName(name string) string {
-	if tokens, _, err := tokenize(Source{Text: name}); err == nil && tokens[0].Type == word && tokens[0].Value == name && !reserved[strings.ToUpper(name)] {
+	upper := strings.ToUpper(name)
+	if tokens, _, err := tokenize(Source{Text: name}); err == nil && tokens[0].Type == word && tokens[0].Value == name && !reserved[upper] && !ambiguous[upper] {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`

@@ -158,27 +158,42 @@ func (d *definition) cardinality(s *parser.CreateTable) error {
 	return nil
 }
 
-// addConstraint names a constraint as PostgreSQL would, unless the statement has.
+// addConstraint adds a constraint after the others of its kind, under the given name or else a free one.
 func (d *definition) addConstraint(k catalog.Constraint, given *parser.Name) {
-	const mostNamed = 4
 	t := d.columnIndex.table
 	if given != nil {
 		k.Name = given.Text
 	} else {
-		columns := catalog.Names(t.Pick(k.Columns[:min(mostNamed, len(k.Columns))]))
-		parts := map[catalog.ConstraintKind][]string{
-			catalog.PrimaryKey: {"pkey"}, catalog.Cardinality: {"cardinality"},
-			catalog.Unique: slices.Concat(columns, []string{"key"}), catalog.Reference: slices.Concat(columns, []string{"fkey"}),
-			catalog.Check: slices.Concat(columns, []string{"check"}),
-		}[k.Kind]
-		base := t.Name + "_" + strings.Join(parts, "_")
-		k.Name = base
-		for n := 1; d.names[catalog.Fold(k.Name)]; n++ {
-			k.Name = base + strconv.Itoa(n)
-		}
-		d.names[catalog.Fold(k.Name)] = true
+		k.Name = d.freeName(k)
 	}
-	t.Constraints = append(t.Constraints, k)
+	at := len(t.Constraints)
+	for at > 0 && slices.Index(catalog.ConstraintKinds, t.Constraints[at-1].Kind) > slices.Index(catalog.ConstraintKinds, k.Kind) {
+		at--
+	}
+	t.Constraints = slices.Insert(t.Constraints, at, k)
+}
+
+// freeName takes the default name of a constraint, with a number if another has that.
+func (d *definition) freeName(k catalog.Constraint) string {
+	base := defaultName(d.columnIndex.table, k)
+	name := base
+	for n := 1; d.names[catalog.Fold(name)]; n++ {
+		name = base + strconv.Itoa(n)
+	}
+	d.names[catalog.Fold(name)] = true
+	return name
+}
+
+// defaultName names a constraint as PostgreSQL would.
+func defaultName(t *catalog.Table, k catalog.Constraint) string {
+	const mostNamed = 4
+	columns := catalog.Names(t.Pick(k.Columns[:min(mostNamed, len(k.Columns))]))
+	parts := map[catalog.ConstraintKind][]string{
+		catalog.PrimaryKey: {"pkey"}, catalog.Cardinality: {"cardinality"},
+		catalog.Unique: slices.Concat(columns, []string{"key"}), catalog.Reference: slices.Concat(columns, []string{"fkey"}),
+		catalog.Check: slices.Concat(columns, []string{"check"}),
+	}[k.Kind]
+	return t.Name + "_" + strings.Join(parts, "_")
 }
 
 func list(items []string) string { return "(" + strings.Join(items, ", ") + ")" }

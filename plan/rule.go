@@ -45,7 +45,7 @@ func (b *binder) constraintRule(t *catalog.Table, k *catalog.Constraint) *Rule {
 	r := &Rule{Code: errs.Code(k.Kind), Table: t.Name, Constraint: k.Name, Columns: catalog.Names(t.Pick(k.Columns)), Text: k.Check}
 	r.Rank = 1 + 2*len(t.Columns) + slices.IndexFunc(t.Constraints, func(o catalog.Constraint) bool { return o.Name == k.Name })
 	if k.Parent != "" {
-		r.Parent = b.Catalog().ByID(k.Parent).Name
+		r.Parent = b.parentOf(t, k).Name
 	}
 	if k.Kind == catalog.Cardinality {
 		r.Text = k.Bounds()

@@ -32,6 +32,8 @@ func (b *binder) show(s *parser.Show) error {
 	case s.Settings:
 		b.showSettings()
 		return nil
+	case s.Create != nil:
+		return b.showCreate(*s.Create)
 	case s.History:
 		return b.showHistory()
 	case s.Partitions != nil:

@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
@@ -51,7 +53,7 @@ func (p *Printer) Result(rows *penstock.Rows) error {
 	case rows.Plan() != nil && p.Format == JSONL:
 		_, err := fmt.Fprintln(p.Out, rows.Plan().JSON())
 		return err
-	case rows.Plan() != nil && p.Format == Table:
+	case p.Format == Table && (rows.Plan() != nil || slices.Equal(fields, statementFields)):
 		w = textWriter{out}
 	case p.Format == JSONL:
 		w = newJSONWriter(out, fields)
@@ -76,11 +78,16 @@ func writeFailed(out *bufio.Writer) bool {
 	return err != nil
 }
 
-// textWriter prints a plan as its lines.
+// statementFields are those of a result that is to be pasted into a script, as SHOW CREATE TABLE's is.
+var statementFields = []vec.Field{{Name: "statement", Type: types.Of(types.Text)}}
+
+// textWriter prints a plan or a statement as its lines.
 type textWriter struct{ out *bufio.Writer }
 
 func (w textWriter) write(b *vec.Batch) {
-	_, _ = fmt.Fprintln(w.out, escapeLines(string(b.Columns[0].Text(0))))
+	for row := range b.Rows {
+		_, _ = fmt.Fprintln(w.out, escapeLines(b.Columns[0].Value(row).String()))
+	}
 }
 
 func (textWriter) end() {}
