@@ -26,6 +26,8 @@ type Options struct {
 	MemoryLimit int64
 	// WorkDir is where relative paths in statements start. The default is the process's own.
 	WorkDir string
+	// Routing lets a wrapper keep partitions of this database on other hosts.
+	Routing RoutingHooks
 }
 
 // DB is an open database. It is safe for concurrent use, and other processes may use the same

@@ -28,6 +28,7 @@ const (
 	CodeCorrupt       = errs.Corrupt       // a stored file is damaged, or of a newer format
 	CodeConflict      = errs.Conflict      // another writer committed first
 	CodeLimit         = errs.Limit         // the input or the memory needed is past a limit
+	CodeRemote        = errs.Remote        // a partition on another host cannot be reached, or a routing hook is missing or misbehaves
 	CodeCommitUnknown = errs.CommitUnknown // the commit may or may not have happened
 	CodeCanceled      = errs.Canceled      // the context ended, or the database was closed
 	CodeInternal      = errs.Internal      // a bug in Penstock

@@ -28,6 +28,7 @@ const (
 	Corrupt       Code = "corrupt"
 	Conflict      Code = "conflict"
 	Limit         Code = "limit"
+	Remote        Code = "remote"
 	CommitUnknown Code = "commit_unknown"
 	Canceled      Code = "canceled"
 	Internal      Code = "internal"
