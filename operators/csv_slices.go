@@ -66,7 +66,7 @@ func (s *csvSlices) read(t *exec.Task) (slice csvSlice, err error) {
 			return slice, err
 		}
 	}
-	cutter := csv.Cutter{Dialect: s.Dialect, OneColumn: in.Shape.Fields == 1}
+	cutter := csv.Cutter{Dialect: in.Dialect, OneColumn: in.Shape.Fields == 1}
 	surveyed := cutter.Survey(slice.text)
 	err = s.cutting.inTurn(t, func() error {
 		if s.ended {

@@ -76,9 +76,10 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 		if s.Tagged {
 			columns = append(columns, types.Of(types.Integer))
 		}
-		return &csvReader{converter: convert.Converter{Spelling: s.Spelling, Dialect: &s.Dialect}, batch: vec.NewBatch(columns)}
+		return &csvReader{converter: convert.Converter{Spelling: s.Spelling}, batch: vec.NewBatch(columns)}
 	})
-	r.splitter.Reset(&slice.text, &s.Dialect, in.Shape, s.window)
+	r.converter.Dialect = &in.Dialect
+	r.splitter.Reset(&slice.text, &in.Dialect, in.Shape, s.window)
 	for !s.run.verdict.refusedBy(t.Slice) {
 		records := r.splitter.Next()
 		if records == nil {

@@ -105,9 +105,9 @@ func (b *binder) judgeHeader(in *CSVInput, source *CSVSource, m headerMatch, ign
 	case len(in.Preamble.Header) > 2*catalog.MaxColumns:
 		return errs.Hinted(errs.New(errs.Limit, "the header has more than %d fields", 2*catalog.MaxColumns), "check the file's line ends")
 	case len(m.lacking) == len(t.Columns):
-		line := strings.Join(in.Preamble.Header, source.Dialect.Delimiter)
+		line := strings.Join(in.Preamble.Header, in.Dialect.Delimiter)
 		e := errs.New(errs.CSV, "the header %s names no column of table %s", errs.Quote(line), errs.Quote(t.Name))
-		if e.Hint = source.Dialect.DelimiterHint([]byte(line), 1); e.Hint == "" {
+		if e.Hint = in.Dialect.DelimiterHint([]byte(line), 1); e.Hint == "" {
 			e.Hint = "pass over title lines with SKIP n, map fields by position with COLUMNS (...), or drop HEADER if this line is data"
 		}
 		return e

@@ -24,7 +24,6 @@ import (
 type CSVSource struct {
 	Table      *catalog.Table
 	Inputs     []CSVInput
-	Dialect    csv.Dialect
 	Spelling   convert.Spelling
 	Defaults   []types.Value // for the columns that a file lacks
 	SliceBytes int64
@@ -34,6 +33,7 @@ type CSVSource struct {
 // CSVInput is one file, and how its records become rows.
 type CSVInput struct {
 	input.File
+	Dialect  csv.Dialect
 	Preamble csv.Preamble
 	Shape    csv.Shape // fields past MinFields have no name, and must be empty
 	Fields   []int     // for each column of the table: its field, or -1
@@ -86,7 +86,7 @@ func (b *binder) load(s *parser.LoadCSV) error {
 			return err
 		}
 	}
-	source := &CSVSource{Table: t, Dialect: options.dialect, Spelling: options.spelling, SliceBytes: b.SliceBytes}
+	source := &CSVSource{Table: t, Spelling: options.spelling, SliceBytes: b.SliceBytes}
 	if source.Defaults, err = b.defaults(t); err != nil {
 		return err
 	}
@@ -128,9 +128,9 @@ func (b *binder) addInputs(source *CSVSource, path parser.Text, options *loadOpt
 		return err
 	}
 	for _, file := range files {
-		in := CSVInput{File: file}
+		in := CSVInput{File: file, Dialect: options.dialect}
 		err := b.peek(file, func(r io.Reader) (err error) {
-			in.Preamble, err = csv.ReadPreamble(r, &source.Dialect, options.skip, options.header, 2*catalog.MaxColumns)
+			in.Preamble, err = csv.ReadPreamble(r, &in.Dialect, options.skip, options.header, 2*catalog.MaxColumns)
 			return err
 		})
 		if err == nil {
