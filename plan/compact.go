@@ -81,7 +81,7 @@ func (b *binder) compact(s *parser.Compact) error {
 	}
 	c, scheme := &Compaction{Table: t, TargetBytes: b.TargetFileBytes}, t.Scheme()
 	for _, p := range partitions {
-		if !s.Sealed || p.Err != nil || b.due(scheme, &p) {
+		if !s.Sealed || p.Err != nil || b.due(t, &p) {
 			c.Partitions = append(c.Partitions, CompactedPartition{p, c.runs(p.Files)})
 		}
 	}
@@ -124,12 +124,12 @@ func (c *Compaction) runs(files []catalog.File) [][]int {
 }
 
 // due reports whether a partition is sealed, and has files enough to be worth compacting.
-func (b *binder) due(scheme catalog.Scheme, p *catalog.Partition) bool {
+func (b *binder) due(t *catalog.Table, p *catalog.Partition) bool {
 	small := slices.ContainsFunc(p.Files, func(f catalog.File) bool { return f.Bytes < smallFileBytes })
 	if len(p.Files) <= mostQuietFiles && (len(p.Files) < 2 || !small) {
 		return false
 	}
-	_, quietFrom, timed := scheme.Period(p.Key)
+	quietFrom, timed := t.End(p.Key)
 	if !timed {
 		quietFrom = slices.MaxFunc(p.Files, func(x, y catalog.File) int { return x.Written.Compare(y.Written) }).Written
 	}

@@ -169,7 +169,7 @@ func columnsOf(t *catalog.Table, partitions []Partition) (*catalog.Table, error)
 		part := &own.PartitionBy[i]
 		position, typ := t.Position(part.Column), types.Of(types.Timestamp)
 		if part.Func == catalog.ByValue {
-			typ = pathType(partitions, slices.IndexFunc(scheme, func(l catalog.Level) bool { return l.Position == position && l.Func == catalog.ByValue }))
+			typ = pathType(partitions, scheme, slices.IndexFunc(scheme, func(l catalog.Level) bool { return l.Position == position && l.Func == catalog.ByValue }))
 		}
 		c := own.Columns[add(t.Columns[position].Name, typ)]
 		if part.Column = c.ID; len(partitions) > 0 {
@@ -182,12 +182,13 @@ func columnsOf(t *catalog.Table, partitions []Partition) (*catalog.Table, error)
 }
 
 // pathType returns the type of a column that only the paths have: the first of BIGINT and DATE
-// that spells every value as its folder does, or else TEXT.
-func pathType(partitions []Partition, level int) types.Type {
+// that spells every value as its folder does, or else TEXT. So zip=01234 keeps its zero, but the
+// one in month=04 is only padding.
+func pathType(partitions []Partition, scheme catalog.Scheme, level int) types.Type {
 	for _, kind := range []types.Kind{types.BigInt, types.Date} {
 		if len(partitions) > 0 && !slices.ContainsFunc(partitions, func(p Partition) bool {
 			v, misfit := types.Cast(p.Key[level], types.Of(kind))
-			return misfit != nil || v.String() != p.Key[level].String()
+			return misfit != nil || !scheme.NamesTime(level) && v.String() != p.Key[level].String()
 		}) {
 			return types.Of(kind)
 		}

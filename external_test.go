@@ -1,0 +1,102 @@
+package penstock
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// lake returns a database, and a folder beside it for another program's files.
+func lake(t *testing.T) (_ *DB, dir string) {
+	dir = t.TempDir()
+	return openOn(t, &openCounter{FS: vfs.OS}, filepath.Join(t.TempDir(), "db"), Options{WorkDir: dir}), dir
+}
+
+// sameInDuckDB demands that DuckDB finds in a table's files the values that a query finds.
+func sameInDuckDB(t *testing.T, db *DB, table, columns string) {
+	t.Helper()
+	query := "SELECT id, " + columns + " FROM %s ORDER BY id;"
+	from := "read_parquet(" + sqlList(liveFiles(t, db, table)...) + ", hive_partitioning = false)"
+	wantEqual(t, table, rowsOf(t, db, fmt.Sprintf(query, table)), duckDB(t, fmt.Sprintf(query, from)))
+}
+
+// The script writes a folder for each family of codecs, pages and encodings.
+func TestFilesThatPyarrowWroteKeepTheirSchemaAndValues(t *testing.T) {
+	script, err := os.ReadFile("testdata/external/pyarrow_files.py")
+	must(t, err)
+	db, dir := lake(t)
+	before, after := filepath.Join(dir, "before"), filepath.Join(dir, "after")
+	pyarrow(t, string(script), "write", before, "100")
+	must(t, os.CopyFS(after, os.DirFS(before)))
+	kinds := []string{"codecs", "decimals", "encodings", "groups", "int96", "pages"}
+	var want []string
+	for _, kind := range kinds {
+		mustExec(t, db, "CREATE EXTERNAL TABLE "+kind+" LOCATION 'after/"+kind+"'")
+		rows := rowsOf(t, db, "SELECT * FROM "+kind)
+		receipt := mustExec(t, db, "COMPACT TABLE "+kind).Compacted[0]
+		wantEqual(t, kind+": rows and files in the receipt", []int64{receipt.Rows, receipt.FilesAfter}, []int64{100 * receipt.FilesBefore, 1})
+		wantRows(t, db, "SELECT * FROM "+kind, rows...)
+		want = append(want, kind+" 1 True []")
+	}
+	wantEqual(t, "files, whether the columns are the same, and those that differ", pyarrow(t, string(script), "compare", before, after), want)
+	t.Run("DuckDB", func(t *testing.T) {
+		// DuckDB cannot read integers in BYTE_STREAM_SPLIT, which compaction keeps.
+		for _, kind := range slices.DeleteFunc(kinds, func(kind string) bool { return kind == "encodings" }) {
+			sameInDuckDB(t, db, kind, "flag, i8, i16, i32, i64, u8, u32, u64, text, d5, d15, d38, day, same, never")
+		}
+	})
+}
+
+func TestFoldersThatDuckDBWroteKeepTheirRows(t *testing.T) {
+	for _, inFiles := range []bool{false, true} {
+		db, dir := lake(t)
+		folder, glob := strings.Trim(sqlList(dir+"/lake"), "[]"), sqlList(dir+"/lake/**/*.parquet")
+		const rows = `SELECT range id, ['a', 'b/c'][id %% 2 + 1] tenant, 2026 "year", '04' "month", '02' "day", 10 + id // 2 %% 2 "hour",
+			make_timestamp_ns(epoch_ns(TIMESTAMP '2026-04-02') + "hour" * 3600000000000 + id) ts, (id / 4)::DECIMAL(20,2) price,
+			[id, NULL] list, {'x': id, 'tags': ['t' || id]} point, MAP {'k': id} pairs, md5(id::TEXT)::UUID uuid, to_days(id::INT) span FROM range(%d, %d)`
+		var script string
+		for i, codec := range []string{"uncompressed", "snappy", "gzip", "zstd", "lz4_raw", "brotli"} {
+			script += fmt.Sprintf("COPY ("+rows+") TO %s (FORMAT parquet, PARTITION_BY (tenant, year, month, day, hour), WRITE_PARTITION_COLUMNS %t, COMPRESSION %s, PARQUET_VERSION V%d, APPEND);\n",
+				i*40, i*40+40, folder, inFiles, codec, 1+i%2)
+		}
+		read := "DESCRIBE FROM read_parquet(" + glob + "); FROM read_parquet(" + glob + ") ORDER BY id;"
+		want := duckDB(t, script+read)
+
+		mustExec(t, db, "CREATE EXTERNAL TABLE t LOCATION 'lake' PARTITION BY VALUE(tenant), HOUR(ts)")
+		const query = "SELECT tenant, ts, price FROM t WHERE id = 239"
+		wantRows(t, db, query, "b/c|2026-04-02T11:00:00.000000239Z|59.75")
+		wantEqual(t, "partitions compacted", len(mustExec(t, db, "COMPACT TABLE t").Compacted), 4)
+		wantRows(t, db, query, "b/c|2026-04-02T11:00:00.000000239Z|59.75")
+		wantEqual(t, "files", len(filesUnder(t, dir, ".parquet")), 4)
+		wantEqual(t, "DuckDB's columns and rows", duckDB(t, read), want)
+		sameInDuckDB(t, db, "t", "price")
+	}
+}
+
+func TestFoldersNamedForATimeAreNumbersAndSealWhenItEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // the clock starts in 2000, so to it every file is still fresh
+		db, dir := lake(t)
+		mustExec(t, db, "CREATE TABLE one (id INTEGER); INSERT INTO one VALUES (1)")
+		file, err := os.ReadFile(liveFiles(t, db, "one")[0])
+		must(t, err)
+		const day = "zip=01234/year=2000/month=01/day=01/"
+		for _, name := range []string{"hour=00/a", "hour=00/b", "hour=01/a", "hour=01/b"} {
+			path := filepath.Join(dir, day, name+".parquet")
+			must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+			must(t, os.WriteFile(path, file, 0o666))
+		}
+		mustExec(t, db, "CREATE EXTERNAL TABLE t LOCATION '.'")
+		wantRows(t, db, "SELECT DISTINCT zip, month, hour FROM t WHERE month = 1 AND day = '01' AND hour > 0", "01234|1|1")
+		time.Sleep(74 * time.Minute)
+		wantRows(t, db, "COMPACT TABLE t SEALED")
+		time.Sleep(time.Minute)
+		wantEqual(t, "sealed", firstCells(t, db, "COMPACT TABLE t SEALED"), []string{day + "hour=00"})
+	})
+}
