@@ -26,7 +26,7 @@ var arrows = map[string][]string{
 	".":         engine,
 	"gqt":       {"."},
 
-	"internal/render": {"."},
+	"internal/render": {".", "explain"},
 	"internal/repl":   {".", "parser", "internal/render"},
 }
 

@@ -3,6 +3,7 @@ package penstock
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/penstockdb/penstock/exec"
@@ -48,6 +49,7 @@ func (st *statement) operatorEnv(snapshot *storage.Snapshot) operators.Env {
 // runPlan runs a plan, and returns the memory that it had.
 func (st *statement) runPlan(ctx context.Context, p *plan.Plan, env operators.Env) (*operators.Result, error) {
 	defer st.executor.Close()
+	env.Progress = progressOf(ctx, p)
 	return operators.Run(ctx, p, env)
 }
 
@@ -163,13 +165,12 @@ func (st *statement) complete(ctx context.Context, t *transaction, p *plan.Plan,
 }
 
 func (st *statement) explained(report *explain.Report, receipt Receipt) *Rows {
-	text := report.Text
-	if st.tree.Explain.JSON {
-		text = report.JSON
+	if asked := st.tree.Explain.Format; asked != "" {
+		report.Format = explain.Format(strings.ToLower(asked))
 	}
 	fields := []vec.Field{{Name: "plan", Type: types.Of(types.Text)}}
 	batch := vec.BatchOf(fields)
-	batch.Append(types.TextValue(text()))
+	batch.Append(types.TextValue(report.Render(explain.Look{})))
 	rows := finished(fields, batch, receipt)
 	rows.report = report
 	return rows

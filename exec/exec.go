@@ -57,7 +57,10 @@ type Pipeline struct {
 
 	Workers     int   // the most that run
 	WorkerBytes int64 // an estimate of what one needs; a tight limit starts fewer
-	Timeline    bool  // keep the metrics of each slice
+	Timeline    bool  // keep the metrics of each slice, and the spans
+
+	// Progress, if set, is called at the start and after each merge, one call at a time.
+	Progress func(Progress)
 }
 
 // Unbounded is the slice count of a stream, which ends with ErrNoSlice.

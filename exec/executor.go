@@ -42,7 +42,8 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 	}
 	e.accounts = append(e.accounts, accounts...)
 
-	first := newWorker(ctx, e, &p, 0, accounts)
+	meter := newMeter(&p)
+	first := newWorker(ctx, e, &p, 0, accounts, meter)
 	workers := []*worker{first}
 	slices, err := first.countSlices()
 	if err != nil {
@@ -57,7 +58,7 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 		return took
 	})
 	for id := 1; id < width; id++ {
-		workers = append(workers, newWorker(ctx, e, &p, id, accounts))
+		workers = append(workers, newWorker(ctx, e, &p, id, accounts, meter))
 	}
 	order.window = slicesAhead * len(workers)
 	var group errgroup.Group
@@ -71,6 +72,9 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 	}
 
 	m := Metrics{Workers: len(workers), Slices: order.merged, Timeline: order.timeline, Start: start, End: e.Elapsed()}
+	for _, w := range workers {
+		m.Spans = append(m.Spans, w.spans...)
+	}
 	for i, account := range accounts {
 		m.Operators = append(m.Operators, operatorMetrics(workers, i, i > len(p.Transforms), account))
 	}

@@ -9,7 +9,26 @@ type Metrics struct {
 	Start, End time.Duration
 	Operators  []OperatorMetrics // the source, the transforms, then the sinks
 	Timeline   []SliceMetrics    // in slice order, if the pipeline asked for it
+	Spans      []Span            // likewise, by worker
 }
+
+// Span is a time in which a worker was not working on a slice of its own.
+type Span struct {
+	Kind       SpanKind
+	Worker     int
+	Start, End time.Duration
+}
+
+// SpanKind is what a worker did in a span. All but Waiting are done by one worker at a time.
+type SpanKind string
+
+// The kinds.
+const (
+	Starting  SpanKind = "start"
+	Waiting   SpanKind = "wait" // in the middle of a slice or of another span
+	Merging   SpanKind = "merge"
+	Finishing SpanKind = "finish"
+)
 
 // OperatorMetrics is what one operator did.
 type OperatorMetrics struct {

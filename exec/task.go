@@ -54,6 +54,7 @@ func (t *Task) Scratch(n int64) error {
 // Wait runs a function that blocks, and keeps its time out of the operator's compute time.
 func (t *Task) Wait(block func()) {
 	resume := t.worker.switchTo(nil)
+	defer t.worker.record(Waiting, t.worker.since)
 	block()
 	t.worker.switchTo(resume)
 }

@@ -19,6 +19,8 @@ type worker struct {
 	sinks    []*Task
 	parts    []Part
 	bytes    int64
+	meter    *meter
+	spans    []Span
 
 	// The time since the last switch is charged to the running task, so an operator's compute
 	// time leaves out the operators that it pushes to.
@@ -26,8 +28,8 @@ type worker struct {
 	since   time.Duration
 }
 
-func newWorker(ctx context.Context, e *Executor, p *Pipeline, id int, accounts []*mem.Account) *worker {
-	w := &worker{position: position{Ctx: ctx}, id: id, executor: e, pipeline: p}
+func newWorker(ctx context.Context, e *Executor, p *Pipeline, id int, accounts []*mem.Account, m *meter) *worker {
+	w := &worker{position: position{Ctx: ctx}, id: id, executor: e, pipeline: p, meter: m}
 	for _, a := range accounts {
 		w.tasks = append(w.tasks, &Task{position: &w.position, Mem: a, worker: w})
 	}
@@ -44,11 +46,23 @@ func (w *worker) switchTo(t *Task) (previous *Task) {
 	return previous
 }
 
+// record notes a span that ends now.
+func (w *worker) record(kind SpanKind, start time.Duration) {
+	if w.pipeline.Timeline {
+		w.spans = append(w.spans, Span{kind, w.id, start, w.executor.Elapsed()})
+	}
+}
+
 func (w *worker) countSlices() (n int, err error) {
 	defer recoverInto(&err)
+	defer w.record(Starting, w.executor.Elapsed())
 	defer w.switchTo(nil)
 	w.switchTo(w.tasks[0])
-	return w.pipeline.Source.Slices(w.tasks[0])
+	if n, err = w.pipeline.Source.Slices(w.tasks[0]); err == nil {
+		w.switchTo(nil)
+		w.meter.start(n)
+	}
+	return n, err
 }
 
 // work runs slices until none is left, or it has run the most that it may.
@@ -148,13 +162,19 @@ func (w *worker) run(push Push) (err error) {
 
 func (w *worker) merge(o *outcome) (err error) {
 	defer recoverInto(&err)
+	defer w.record(Merging, w.executor.Elapsed())
 	defer w.switchTo(nil)
 	w.Slice = o.metrics.Slice
-	return w.eachSink(func(i int, t *Task) error { return o.parts[i].Merge(t) })
+	if err = w.eachSink(func(i int, t *Task) error { return o.parts[i].Merge(t) }); succeeded(err) {
+		w.switchTo(nil)
+		w.meter.merged(o.metrics)
+	}
+	return err
 }
 
 func (w *worker) finish() (err error) {
 	defer recoverInto(&err)
+	defer w.record(Finishing, w.executor.Elapsed())
 	defer w.switchTo(nil)
 	if err := w.Ctx.Err(); err != nil {
 		return err

@@ -1,13 +1,15 @@
-// Package explain shows a plan, and what running it measured, as text or as JSON.
+// Package explain shows a plan, and what running it measured, as text, a picture, JSON or a trace.
 package explain
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/screen"
 	"github.com/penstockdb/penstock/plan"
 )
 
@@ -16,6 +18,37 @@ type Report struct {
 	Statement string     `json:"statement"`
 	Pipelines []pipeline `json:"pipelines"`
 	*totals
+
+	Format Format `json:"-"` // that the statement asked for
+}
+
+// Format is a way to show a report.
+type Format string
+
+// The formats.
+const (
+	FormatText  Format = "text" // a picture, if the plan ran
+	FormatJSON  Format = "json"
+	FormatTrace Format = "trace" // Chrome's trace events, of a plan that ran
+)
+
+// Look is how a picture is drawn. The zero value is 100 columns wide, and has no colour.
+type Look struct {
+	Width int
+	Color bool // by ANSI escape sequences
+}
+
+// Render returns the report in its format. Control characters in it are escaped.
+func (r *Report) Render(look Look) string {
+	switch {
+	case r.Format == FormatJSON:
+		return r.JSON()
+	case r.totals == nil:
+		return screen.EscapeLines(r.Text())
+	case r.Format == FormatTrace:
+		return r.trace()
+	}
+	return r.picture(screen.Screen{Width: max(narrowestPicture, cmp.Or(look.Width, 100)), Color: look.Color})
 }
 
 // totals is what ANALYZE adds to a report.
@@ -38,6 +71,8 @@ type pipelineRun struct {
 	Workers int     `json:"workers"` // that ran: few slices or a tight limit start fewer than planned
 	Wall    millis  `json:"wall_ms"`
 	Slices  []slice `json:"slices"`
+
+	metrics exec.Metrics
 }
 
 type operator struct {
@@ -73,9 +108,11 @@ type millis float64
 
 func millisOf(d time.Duration) millis { return millis(math.Round(float64(d)/1e3) / 1e3) }
 
+func (m millis) duration() time.Duration { return time.Duration(math.Round(float64(m) * 1e6)) }
+
 // New returns the report of a plan. If it ran, metrics has an entry for each pipeline.
 func New(p *plan.Plan, metrics []exec.Metrics) *Report {
-	r := &Report{Statement: p.Statement, Pipelines: []pipeline{}}
+	r := &Report{Statement: p.Statement, Pipelines: []pipeline{}, Format: FormatText}
 	r.add(p, metrics, false)
 	return r
 }
@@ -108,7 +145,7 @@ func (r *Report) add(p *plan.Plan, metrics []exec.Metrics, atCommit bool) {
 }
 
 func (p *pipeline) measure(m exec.Metrics) {
-	p.pipelineRun = &pipelineRun{Workers: m.Workers, Wall: millisOf(m.End - m.Start), Slices: []slice{}}
+	p.pipelineRun = &pipelineRun{Workers: m.Workers, Wall: millisOf(m.End - m.Start), Slices: []slice{}, metrics: m}
 	for _, s := range m.Timeline {
 		p.Slices = append(p.Slices, slice{s.Slice, s.Worker, s.Rows, s.Bytes, millisOf(s.Start), millisOf(s.End)})
 	}
@@ -124,10 +161,12 @@ func (p *pipeline) measure(m exec.Metrics) {
 }
 
 // JSON returns the report as one object on one line.
-func (r *Report) JSON() string {
+func (r *Report) JSON() string { return encode(r) }
+
+func encode(object any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(r) // it holds only numbers and text
+	_ = encoder.Encode(object) // it holds only numbers and text
 	return strings.TrimSuffix(out.String(), "\n")
 }

@@ -24,6 +24,8 @@ type Env struct {
 	Inputs   *input.Opener
 	Indexes  *keys.Cache
 	Timeline bool
+	// Progress, if set, takes the executor's reports on each pipeline.
+	Progress func(pipeline int, at exec.Progress)
 	// Output takes over a batch of the result. It may block.
 	Output func(*vec.Batch) error
 }
@@ -88,6 +90,9 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 		pipeline, err := r.build(&p.Pipelines[i])
 		if err != nil {
 			return nil, err
+		}
+		if env.Progress != nil {
+			pipeline.Progress = func(at exec.Progress) { env.Progress(i, at) }
 		}
 		metrics, err := env.Executor.Run(ctx, pipeline)
 		if err != nil {

@@ -30,8 +30,8 @@ type Statement struct {
 
 // Explain asks for a statement's plan.
 type Explain struct {
-	Analyze bool `parser:"'EXPLAIN' @'ANALYZE'?"`
-	JSON    bool `parser:"( '(' 'FORMAT' ( 'TEXT' | @'JSON' ) ')' )?"`
+	Analyze bool   `parser:"'EXPLAIN' @'ANALYZE'?"`
+	Format  string `parser:"( '(' 'FORMAT' @( 'TEXT' | 'JSON' | 'TRACE' ) ')' )?"`
 }
 
 // CreateTable is CREATE [NODE | EDGE | EXTERNAL] TABLE.

@@ -5,6 +5,7 @@ package plan
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
@@ -101,6 +102,8 @@ type binder struct {
 func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
 	b := &binder{Env: env, src: s.Source, plan: &Plan{}}
 	switch {
+	case s.Explain != nil && !s.Explain.Analyze && strings.EqualFold(s.Explain.Format, "trace"):
+		err = b.refuse(0, "a plan that has not run has no trace", "write EXPLAIN ANALYZE (FORMAT trace), which runs the statement and commits it")
 	case s.Create != nil:
 		err = b.create(s.Create)
 	case s.Drop != nil:

@@ -62,5 +62,5 @@ func TestExplainAnalyzeMeasuresAndCommits(t *testing.T) {
 	}
 	sh.want("slice, rows and bytes", got, [][3]float64{{0, 1, 14}, {1, 1, 5}})
 	sh.want("rows", sh.jsonl(countPeople), `{"n":2}`+"\n")
-	sh.wantIn(sh.run("db", "-c", "EXPLAIN ANALYZE "+countPeople).Out, "rows_out=1 compute=", "peak=")
+	sh.wantIn(sh.run("db", "-c", "EXPLAIN ANALYZE "+countPeople).Out, "└─ Output", "worker 0")
 }

@@ -45,11 +45,12 @@ func TestTableAlignsAndEscapes(t *testing.T) {
 	sh := newShell(t)
 	sh.write("people.csv", "id,name\n1,水水水\n100,\"a\n\x1b[2J\"\n2,\n")
 	sh.jsonl(createPerson + loadPeople)
-	sh.want("outcome", sh.run("db", "-c", "SELECT name, id FROM person"), outcome{Out: `name         id
-----------  ---
-水水水        1
-a\n\x1b[2J  100
-NULL          2
+	sh.want("outcome", sh.run("db", "-c", "SELECT name, id FROM person"), outcome{Out: `name            id
+text        bigint
+──────────  ──────
+水水水           1
+a\n\x1b[2J     100
+NULL             2
 (3 rows)
 `})
 }

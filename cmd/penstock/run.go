@@ -69,7 +69,7 @@ func (c *runCommand) AfterApply(parsed *kong.Context) error {
 }
 
 func (c *runCommand) run(ctx context.Context) int {
-	printer := &render.Printer{Format: c.Format, Out: os.Stdout, Err: os.Stderr}
+	printer := &render.Printer{Format: c.Format, Rows: render.DefaultRows, Out: os.Stdout, Err: os.Stderr}
 	db, err := c.open(c.DB)
 	if err == nil {
 		err = cmp.Or(c.runSession(ctx, db.Session(), printer), db.Close())
@@ -115,7 +115,7 @@ func endingSignals(prompt bool) []os.Signal {
 
 func (c *runCommand) runScripts(ctx context.Context, session *penstock.Session, printer *render.Printer) error {
 	if c.scripts == nil {
-		return session.Run(ctx, input.Interruptible(ctx, os.Stdin), "", printer.Result)
+		return printer.Run(ctx, session, input.Interruptible(ctx, os.Stdin), "")
 	}
 	for _, s := range c.scripts {
 		text, name := io.NopCloser(strings.NewReader(s.value)), ""
@@ -126,7 +126,7 @@ func (c *runCommand) runScripts(ctx context.Context, session *penstock.Session, 
 			}
 			text, name = file, s.value
 		}
-		if err := cmp.Or(session.Run(ctx, input.Interruptible(ctx, text), name, printer.Result), text.Close()); err != nil {
+		if err := cmp.Or(printer.Run(ctx, session, input.Interruptible(ctx, text), name), text.Close()); err != nil {
 			return err
 		}
 	}

@@ -1,20 +1,20 @@
-// Package render prints results and errors for the command line, the REPL and golden files.
+// Package render prints results, errors and progress for the command line and the REPL.
 package render
 
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
+	"context"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
-	"strings"
-	"unicode"
+	"os"
+	"time"
+
+	"golang.org/x/term"
 
 	"github.com/penstockdb/penstock"
-	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/explain"
+	"github.com/penstockdb/penstock/internal/screen"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
@@ -28,39 +28,95 @@ const (
 	JSONL Format = "jsonl"
 )
 
-// Printer sends results to Out, and warnings and errors to Err.
+// DefaultRows is how many rows of a table a terminal shows.
+const DefaultRows = 40
+
+// Printer sends results to Out, and warnings, errors and progress to Err.
 type Printer struct {
 	Format   Format
+	Rows     int  // the most of a table that a terminal shows
+	Timer    bool // say how long each statement took
 	Out, Err io.Writer
 }
 
-// rowWriter prints one result. Its output keeps the first error, which Result reports.
+// ScreenOf returns what a writer is now. A terminal that does not know its size is 80 wide.
+func ScreenOf(w io.Writer) screen.Screen {
+	file, ok := w.(*os.File)
+	if !ok {
+		return screen.Screen{}
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil {
+		return screen.Screen{}
+	}
+	return screen.Screen{Width: cmp.Or(width, 80), Color: os.Getenv("NO_COLOR") == "" && Redraws(w)}
+}
+
+// Redraws reports whether a writer is a terminal that can move its cursor.
+func Redraws(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Run runs a script and prints its results. The caller prints the error.
+func (p *Printer) Run(ctx context.Context, session *penstock.Session, script io.Reader, name string) error {
+	bar := &progressBar{out: p.Err}
+	if Redraws(p.Err) {
+		ctx = penstock.WithProgress(ctx, bar.update)
+	}
+	defer bar.hide()
+	began := time.Now()
+	return session.Run(ctx, script, name, func(rows *penstock.Rows) error {
+		err := p.result(rows, bar.hide)
+		if rows.Close(); err == nil && p.Timer {
+			p.Note("Time: " + screen.Duration(time.Since(began)))
+		}
+		bar.reset()
+		began = time.Now()
+		return err
+	})
+}
+
+// rowWriter prints one result. Its output keeps the first error, which result reports.
 type rowWriter interface {
 	write(*vec.Batch)
 	end()
 }
 
-// Result prints all of a statement's result.
-func (p *Printer) Result(rows *penstock.Rows) error {
+// announced is a writer that gives notice of each write.
+type announced struct {
+	io.Writer
+	notice func()
+}
+
+func (w announced) Write(p []byte) (int, error) {
+	w.notice()
+	return w.Writer.Write(p)
+}
+
+// result prints all of a statement's result. It calls makeWay before it prints anything, and at its end.
+func (p *Printer) result(rows *penstock.Rows, makeWay func()) error {
+	defer makeWay()
 	for _, warning := range rows.Receipt().Warnings {
+		makeWay()
 		p.Warn(warning)
 	}
-	fields, out := vec.FieldsOf(rows.Schema()), bufio.NewWriterSize(p.Out, 64<<10)
+	fields, out := vec.FieldsOf(rows.Schema()), bufio.NewWriterSize(announced{p.Out, makeWay}, 64<<10)
 	var w rowWriter
-	switch {
+	switch on := ScreenOf(p.Out); {
 	case len(fields) == 0:
 		return nil
-	case rows.Plan() != nil && p.Format == JSONL:
-		_, err := fmt.Fprintln(p.Out, rows.Plan().JSON())
-		return err
-	case p.Format == Table && (rows.Plan() != nil || slices.Equal(fields, statementFields)):
-		w = textWriter{out}
+	case rows.Plan() != nil && p.Format != CSV:
+		_, _ = fmt.Fprintln(out, p.plan(rows.Plan(), on))
+		return out.Flush()
 	case p.Format == JSONL:
 		w = newJSONWriter(out, fields)
 	case p.Format == CSV:
 		w = newCSVWriter(out, fields)
+	case on.Width == 0:
+		w = &fullTable{table: newTable(out, fields, on)}
 	default:
-		w = &tableWriter{out: out, fields: fields}
+		w = &fittedTable{table: newTable(out, fields, on), most: p.Rows}
 	}
 	for rows.Next() {
 		if w.write(vec.View(rows.RecordBatch(), fields)); writeFailed(out) {
@@ -78,80 +134,9 @@ func writeFailed(out *bufio.Writer) bool {
 	return err != nil
 }
 
-// statementFields are those of a result that is to be pasted into a script, as SHOW CREATE TABLE's is.
-var statementFields = []vec.Field{{Name: "statement", Type: types.Of(types.Text)}}
-
-// textWriter prints a plan or a statement as its lines.
-type textWriter struct{ out *bufio.Writer }
-
-func (w textWriter) write(b *vec.Batch) {
-	for row := range b.Rows {
-		_, _ = fmt.Fprintln(w.out, escapeLines(b.Columns[0].Value(row).String()))
+func (p *Printer) plan(report *explain.Report, on screen.Screen) string {
+	if p.Format == JSONL && report.Format == explain.FormatText {
+		return report.JSON()
 	}
-}
-
-func (textWriter) end() {}
-
-// Warn prints a warning.
-func (p *Printer) Warn(warning string) {
-	if p.Format == JSONL {
-		p.printJSON(struct {
-			Warning string `json:"warning"`
-		}{warning})
-		return
-	}
-	_, _ = fmt.Fprintln(p.Err, "warning:", Escape(warning)) // there is nowhere left to report to
-}
-
-// Error prints a failure.
-func (p *Printer) Error(err error) {
-	e := errs.From(err)
-	if p.Format == JSONL {
-		p.printJSON(struct {
-			Error *errs.Error `json:"error"`
-		}{e})
-		return
-	}
-	text := fmt.Sprintf("error (%s): %s\n", e.Code, Escape(e.Error()))
-	for line := range strings.Lines(e.Excerpt) {
-		text += "    " + strings.TrimSuffix(line, "\n") + "\n"
-	}
-	if e.Constraint != "" {
-		text += "  constraint: " + Escape(e.Constraint) + "\n"
-	}
-	if e.Hint != "" {
-		text += "  hint: " + escapeLines(e.Hint) + "\n"
-	}
-	_, _ = io.WriteString(p.Err, text) // there is nowhere left to report to
-}
-
-func (p *Printer) printJSON(object any) {
-	encoder := json.NewEncoder(p.Err)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(object) // there is nowhere left to report to
-}
-
-// Escape spells out the characters that would command a terminal or reorder its text.
-func Escape(s string) string {
-	acts := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
-	if !strings.ContainsFunc(s, acts) {
-		return strings.ToValidUTF8(s, "\uFFFD")
-	}
-	var out strings.Builder
-	for _, r := range s {
-		if acts(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-func escapeLines(s string) string {
-	lines := strings.Split(s, "\n")
-	for i, line := range lines {
-		lines[i] = Escape(line)
-	}
-	return strings.Join(lines, "\n")
+	return report.Render(explain.Look{Width: on.Width, Color: on.Color})
 }

@@ -5,71 +5,144 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rivo/uniseg"
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
-	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/screen"
+	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// measuredRows is how many rows settle the widths. Later ones stream, and may stick out.
-const measuredRows = 1000
+const gutter = "  "
 
-// tableWriter prints aligned columns for people.
-type tableWriter struct {
-	out    *bufio.Writer
-	fields []vec.Field
-	held   [][]string
-	widths []int
-	rows   int
+// cell is an escaped text.
+type cell struct {
+	text  string
+	style screen.Style
 }
 
-func (w *tableWriter) write(b *vec.Batch) {
+// cellOf quotes a text that would otherwise pass for NULL, for nothing, or for another text.
+func cellOf(v types.Value) cell {
+	text := v.String()
+	if !v.Valid {
+		return cell{text, screen.Dim}
+	}
+	quoted := strings.HasPrefix(text, "'") && strings.HasSuffix(text, "'")
+	if text == "" || text == "NULL" || quoted || strings.Trim(text, " ") != text {
+		text = v.Literal()
+	}
+	return cell{text: screen.Escape(text)}
+}
+
+type column struct {
+	name, kind string
+	number     bool // aligned right
+	text       bool // may be cut short
+	values     int  // the width of the widest
+	width      int
+}
+
+// table prints aligned columns for people.
+type table struct {
+	out     *bufio.Writer
+	on      screen.Screen
+	columns []column
+	rows    int64
+}
+
+func newTable(out *bufio.Writer, fields []vec.Field, on screen.Screen) table {
+	t := table{out: out, on: on}
+	for _, f := range fields {
+		t.columns = append(t.columns, column{
+			name: screen.Escape(f.Name), kind: strings.ToLower(f.Type.String()), number: f.Type.IsNumber(), text: f.Type.Kind == types.Text,
+		})
+	}
+	return t
+}
+
+// measure gives each column the width that shows all of these rows.
+func (t *table) measure(rows [][]cell) {
+	for i := range t.columns {
+		c := &t.columns[i]
+		for _, cells := range rows {
+			c.values = max(c.values, screen.Width(cells[i].text))
+		}
+		c.width = max(c.values, screen.Width(c.name), len(c.kind))
+	}
+}
+
+// across prints a line that has one thing to say of each column.
+func (t *table) across(style screen.Style, text func(column) string) {
+	var cells []cell
+	for _, c := range t.columns {
+		cells = append(cells, cell{screen.Clip(text(c), c.width), style})
+	}
+	t.line(cells)
+}
+
+func (t *table) header() {
+	t.across(screen.Bold, func(c column) string { return c.name })
+	t.across(screen.Dim, func(c column) string { return c.kind })
+	t.across(screen.Dim, func(c column) string { return strings.Repeat("─", c.width) })
+}
+
+func (t *table) line(cells []cell) {
+	var line strings.Builder
+	for i, c := range t.columns {
+		text, gap := t.on.Paint(cells[i].style, cells[i].text), screen.Gap(cells[i].text, c.width)
+		if c.number {
+			text, gap = gap, text
+		}
+		line.WriteString(text + gap + gutter)
+	}
+	_, _ = fmt.Fprintln(t.out, strings.TrimRight(line.String(), " "))
+}
+
+func counted(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
+
+const (
+	measuredRows = 1000 // settle the widths of a full table; later ones stream, and may stick out
+	widestColumn = 200  // so that one huge value does not pad every row
+)
+
+// fullTable prints every row whole, for a file or a pipe.
+type fullTable struct {
+	table
+	held [][]cell
+}
+
+func (t *fullTable) write(b *vec.Batch) {
 	for row := range b.Rows {
-		cells := make([]string, len(b.Columns))
+		cells := make([]cell, len(b.Columns))
 		for i, column := range b.Columns {
-			cells[i] = Escape(column.Value(row).String())
+			cells[i] = cellOf(column.Value(row))
 		}
-		if w.rows++; w.widths != nil {
-			w.print(cells)
-		} else if w.held = append(w.held, cells); len(w.held) == measuredRows {
-			w.begin()
+		if t.rows++; t.rows > measuredRows {
+			t.line(cells)
+		} else if t.held = append(t.held, cells); t.rows == measuredRows {
+			t.begin()
 		}
 	}
 }
 
-func (w *tableWriter) begin() {
-	var names, rules []string
-	for i, f := range w.fields {
-		names = append(names, Escape(f.Name))
-		width := uniseg.StringWidth(names[i])
-		for _, cells := range w.held {
-			width = max(width, uniseg.StringWidth(cells[i]))
-		}
-		w.widths, rules = append(w.widths, width), append(rules, strings.Repeat("-", width))
+func (t *fullTable) begin() {
+	t.measure(t.held)
+	for i, c := range t.columns {
+		t.columns[i].width = max(min(c.width, widestColumn), screen.Width(c.name))
 	}
-	for _, cells := range append([][]string{names, rules}, w.held...) {
-		w.print(cells)
+	t.header()
+	for _, cells := range t.held {
+		t.line(cells)
 	}
 }
 
-func (w *tableWriter) print(cells []string) {
-	last := len(cells) - 1
-	for i, cell := range cells {
-		switch pad := strings.Repeat(" ", max(0, w.widths[i]-uniseg.StringWidth(cell))); {
-		case w.fields[i].Type.IsNumber():
-			cells[i] = pad + cell
-		case i < last:
-			cells[i] = cell + pad
-		}
+func (t *fullTable) end() {
+	if t.rows < measuredRows {
+		t.begin()
 	}
-	_, _ = fmt.Fprintln(w.out, strings.Join(cells, "  "))
-}
-
-func (w *tableWriter) end() {
-	if w.widths == nil {
-		w.begin()
-	}
-	if w.rows != 1 {
-		_, _ = fmt.Fprintf(w.out, "(%s)\n", errs.Count(w.rows, "row"))
+	if t.rows != 1 {
+		_, _ = fmt.Fprintf(t.out, "(%s)\n", counted(t.rows, "row"))
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/internal/render"
+	"github.com/penstockdb/penstock/internal/screen"
 	"github.com/penstockdb/penstock/parser"
 )
 
@@ -43,10 +44,10 @@ func Run(ctx context.Context, session *penstock.Session, printer *render.Printer
 		case command == ".help":
 			_, _ = fmt.Fprintln(printer.Err, help)
 		case isCommand(command):
-			_, _ = fmt.Fprintf(printer.Err, "There is no command %s. Type .help for help.\n", render.Escape(command))
+			_, _ = fmt.Fprintf(printer.Err, "There is no command %s. Type .help for help.\n", screen.Escape(command))
 		default:
 			running, stop := signal.NotifyContext(ctx, os.Interrupt)
-			if err := session.Run(running, strings.NewReader(line), "", printer.Result); err != nil {
+			if err := printer.Run(running, session, strings.NewReader(line), ""); err != nil {
 				printer.Error(err)
 			}
 			stop()

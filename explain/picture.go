@@ -1,0 +1,133 @@
+package explain
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/screen"
+)
+
+const (
+	narrowestPicture = 60
+	narrowestDetail  = 50 // with less room beside the figures, details go below them
+	widestBar        = 24
+	figures          = " %4s %8s %13s %8s"
+	figuresWidth     = 37
+	branchWidth      = 6
+)
+
+// canvas is a picture being drawn.
+type canvas struct {
+	screen.Screen
+	lines []string
+
+	names, bar int           // widths
+	work       time.Duration // what a full bar stands for
+}
+
+func (c *canvas) add(parts ...string) {
+	c.lines = append(c.lines, strings.TrimRight(strings.Join(parts, ""), " "))
+}
+
+// wrap adds a text beside what first draws, and then what next does. Both are so wide.
+func (c *canvas) wrap(first, next string, width int, style screen.Style, text string) {
+	for _, line := range screen.Wrap(screen.Escape(text), c.Width-width, math.MaxInt) {
+		c.add(first, c.Paint(style, line))
+		first = next
+	}
+}
+
+func (c *canvas) dim(text string) string { return c.Paint(screen.Dim, text) }
+
+// commitAlone returns the time of the commit that none of its pipelines took.
+func (r *Report) commitAlone() time.Duration {
+	alone := r.Commit
+	for _, p := range r.Pipelines {
+		if p.AtCommit {
+			alone -= p.Wall
+		}
+	}
+	return max(0, alone.duration())
+}
+
+// picture draws a report that has run: a tree of its pipelines, and then its timeline.
+func (r *Report) picture(on screen.Screen) string {
+	c := &canvas{Screen: on, names: len("commit"), work: r.commitAlone()}
+	for _, p := range r.Pipelines {
+		c.names = max(c.names, p.nameWidth())
+		for _, o := range p.Operators {
+			c.work += o.Compute.duration()
+		}
+	}
+	c.names += branchWidth + 1
+	c.bar = min(widestBar, max(0, c.Width-c.names-figuresWidth))
+
+	c.wrap("", "", 0, screen.Bold, r.Statement)
+	c.add(screen.Duration(r.Wall.duration()), " elapsed, ", screen.Duration(c.work), " of work")
+	c.add(c.dim(fmt.Sprintf("%-*s%*s%9s%14s%9s", c.names, "│", c.bar+5, "share", "time", "rows out", "memory")))
+	for i, p := range r.Pipelines {
+		c.pipeline(i+1, &p)
+	}
+	c.add(c.dim("└─ "), "commit", strings.Repeat(" ", c.names-len("commit")-3), c.measures(r.commitAlone(), "", ""))
+	c.add()
+	c.timeline(r)
+	return strings.Join(c.lines, "\n")
+}
+
+func (c *canvas) pipeline(number int, p *pipeline) {
+	about := fmt.Sprintf("%s, %s, %s", screen.Duration(p.Wall.duration()), errs.Count(len(p.Slices), "slice"), errs.Count(p.Workers, "worker"))
+	if p.AtCommit {
+		about += ", at commit"
+	}
+	c.add(c.dim("├─ "), c.Paint(screen.Bold, fmt.Sprintf("pipeline %d", number)), "  ", about)
+	for i, o := range p.Operators {
+		branch, stem := "│  ├─ ", "│  │"
+		if i == len(p.Operators)-1 {
+			branch, stem = "│  └─ ", "│   "
+		}
+		row := c.dim(branch) + o.Name + screen.Gap(o.Name, c.names-branchWidth) + c.measures(o.Compute.duration(), humanize.Comma(o.RowsOut), size(o.PeakBytes))
+		switch beside := c.names + c.bar + figuresWidth + 2; {
+		case o.remarks() == "":
+			c.add(row)
+		case c.Width-beside >= narrowestDetail:
+			c.wrap(row+"  ", c.dim(stem)+screen.Gap(stem, beside), beside, screen.Dim, o.remarks())
+		default:
+			below := c.dim(stem) + screen.Gap(stem, branchWidth+2)
+			c.add(row)
+			c.wrap(below, below, branchWidth+2, screen.Dim, o.remarks())
+		}
+	}
+}
+
+func (c *canvas) measures(took time.Duration, rows, memory string) string {
+	share := float64(took) / float64(max(1, c.work))
+	bar := screen.Bar(share, c.bar)
+	return c.Paint(screen.Cyan, bar) + screen.Gap(bar, c.bar) + fmt.Sprintf(figures, percent(share), screen.Duration(took), rows, memory)
+}
+
+// remarks returns the operator's detail and its counts.
+func (o *operator) remarks() string {
+	var counts []string
+	for _, name := range slices.Sorted(maps.Keys(o.Counts)) {
+		if n := o.Counts[name]; n != 0 {
+			counts = append(counts, fmt.Sprintf("%s=%d", name, n))
+		}
+	}
+	return strings.Join(slices.DeleteFunc([]string{o.oneLine(), strings.Join(counts, " ")}, func(s string) bool { return s == "" }), "; ")
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+
+func size(bytes int64) string {
+	if bytes == 0 {
+		return ""
+	}
+	return humanize.IBytes(uint64(bytes))
+}

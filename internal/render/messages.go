@@ -1,0 +1,56 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/screen"
+)
+
+// Note prints a remark for a person.
+func (p *Printer) Note(text string) {
+	_, _ = fmt.Fprintln(p.Err, ScreenOf(p.Err).Paint(screen.Dim, screen.EscapeLines(text))) // there is nowhere left to report to
+}
+
+// Warn prints a warning.
+func (p *Printer) Warn(warning string) {
+	if p.Format == JSONL {
+		p.printJSON(struct {
+			Warning string `json:"warning"`
+		}{warning})
+		return
+	}
+	_, _ = fmt.Fprintln(p.Err, ScreenOf(p.Err).Paint(screen.Yellow, "warning:"), screen.Escape(warning)) // there is nowhere left to report to
+}
+
+// Error prints a failure.
+func (p *Printer) Error(err error) {
+	e := errs.From(err)
+	if p.Format == JSONL {
+		p.printJSON(struct {
+			Error *errs.Error `json:"error"`
+		}{e})
+		return
+	}
+	on := ScreenOf(p.Err)
+	text := on.Paint(screen.Red, "error ("+string(e.Code)+"):") + " " + screen.Escape(e.Error()) + "\n"
+	for line := range strings.Lines(e.Excerpt) {
+		text += "    " + strings.TrimSuffix(line, "\n") + "\n"
+	}
+	if e.Constraint != "" {
+		text += "  constraint: " + screen.Escape(e.Constraint) + "\n"
+	}
+	if e.Hint != "" {
+		text += "  " + on.Paint(screen.Cyan, "hint:") + " " + screen.EscapeLines(e.Hint) + "\n"
+	}
+	_, _ = io.WriteString(p.Err, text) // there is nowhere left to report to
+}
+
+func (p *Printer) printJSON(object any) {
+	encoder := json.NewEncoder(p.Err)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(object) // there is nowhere left to report to
+}

@@ -1,0 +1,111 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/screen"
+)
+
+const (
+	barDelay  = 400 * time.Millisecond // a quicker statement shows none
+	barPeriod = 100 * time.Millisecond
+	eraseRest = "\x1b[K"
+)
+
+// progressBar keeps one line of a terminal up to date while a statement runs, and leaves no trace.
+// It draws from a timer, so a slow terminal holds up no more than a report, and a stalled input
+// shows as a falling rate.
+type progressBar struct {
+	out io.Writer
+
+	mu     sync.Mutex
+	latest penstock.Progress
+	at     time.Time
+	timer  *time.Timer // nil until the statement's first report
+	drawn  bool
+	hidden bool // the statement has begun to print
+}
+
+func (b *progressBar) update(p penstock.Progress) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.latest, b.at = p, time.Now(); b.timer == nil && !b.hidden {
+		b.timer = time.AfterFunc(barDelay, b.draw)
+	}
+}
+
+func (b *progressBar) draw() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.timer == nil {
+		return
+	}
+	p := b.latest
+	p.Elapsed += time.Since(b.at)
+	_, _ = io.WriteString(b.out, "\r"+progressLine(p, ScreenOf(b.out))+eraseRest)
+	b.drawn = true
+	b.timer.Reset(barPeriod)
+}
+
+// hide erases the bar, and keeps it away until reset.
+func (b *progressBar) hide() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.timer != nil {
+		b.timer.Stop()
+	}
+	if b.drawn {
+		_, _ = io.WriteString(b.out, "\r"+eraseRest)
+	}
+	b.timer, b.drawn, b.hidden = nil, false, true
+}
+
+// reset readies a hidden bar for the next statement.
+func (b *progressBar) reset() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.hidden = false
+}
+
+// progressLine leaves the last cell free, so that the cursor stays on the line. Its figures have
+// fixed widths, so that the bar keeps still.
+func progressLine(p penstock.Progress, on screen.Screen) string {
+	const narrowestBar, widestBar = 10, 50
+	width, seconds := on.Width-1, max(p.Elapsed.Seconds(), 1e-3)
+	rate := ""
+	if p.Bytes > 0 {
+		rate = humanize.IBytes(uint64(float64(p.Bytes)/seconds)) + "/s"
+	}
+	label := func(room int) string {
+		step := ""
+		if p.Steps > 1 {
+			step = fmt.Sprintf(" %d/%d", p.Step, p.Steps)
+		}
+		return screen.Clip(screen.Escape(p.Statement), max(1, room-len(step))) + step
+	}
+	if p.Total == 0 {
+		figures := fmt.Sprintf("  %s  %s  %s", counted(p.Rows, "row"), rate, p.Elapsed.Round(time.Second))
+		return screen.Clip(label(width-len(figures))+figures, width)
+	}
+	share, left := min(1, float64(p.Done)/float64(p.Total)), ""
+	if p.Done >= p.Total {
+		left = "finishing"
+	} else if p.Done > 0 {
+		left = (time.Duration(float64(p.Elapsed)*(1-share)/share) + time.Second).Truncate(time.Second).String() + " left"
+	}
+	figures := fmt.Sprintf(" %3d%%  %10s  %11s", int(100*share), rate, left)
+	title := label(width-len(figures)-2*narrowestBar) + " "
+	cells := min(widestBar, width-screen.Width(title)-len(figures))
+	if cells < narrowestBar {
+		return screen.Clip(strings.Join(strings.Fields(figures), " "), width)
+	}
+	done := int(share * float64(cells))
+	return title + on.Paint(screen.Cyan, strings.Repeat("█", done)) + on.Paint(screen.Dim, strings.Repeat("░", cells-done)) + figures
+}
