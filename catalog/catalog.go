@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
 )
 
-// Catalog is the tables of one version of a database, in the order that they were created. So a
-// parent comes before the tables that refer to it. Its zero is empty.
+// Catalog is the tables of one version of a database, in the order that they were created. Its
+// zero is empty.
 type Catalog struct{ tables []*Table }
 
 // Tables returns every table. The caller must not change the list.
@@ -40,12 +41,24 @@ func (c Catalog) ByName(name string) (*Table, error) {
 // With returns the catalog with one more table.
 func (c Catalog) With(t *Table) (Catalog, error) {
 	if slices.ContainsFunc(c.tables, func(o *Table) bool { return Fold(o.Name) == Fold(t.Name) }) {
-		e := errs.Hinted(errs.New(errs.Bind, "there is a table %s already", errs.Quote(t.Name)), "drop it first, or write CREATE TABLE IF NOT EXISTS")
-		e.Table = t.Name
-		return c, e
+		return c, nameTaken(t.Name, "drop it first, or write CREATE TABLE IF NOT EXISTS")
 	}
 	next := Catalog{append(slices.Clip(c.tables), t)}
 	return next, next.validate(t)
+}
+
+// Replacing returns the catalog with another definition of a table that it has.
+func (c Catalog) Replacing(t *Table) (Catalog, error) {
+	if other, err := c.ByName(t.Name); err == nil && other.ID != t.ID {
+		return c, nameTaken(t.Name, "drop or rename it first")
+	}
+	next := Catalog{slices.Clone(c.tables)}
+	next.tables[slices.Index(c.tables, c.ByID(t.ID))] = t
+	return next, next.validate(t)
+}
+
+func nameTaken(name, hint string) error {
+	return &errs.Error{Code: errs.Bind, Message: "there is a table " + errs.Quote(name) + " already", Hint: hint, Table: name}
 }
 
 // Of returns the catalog of tables that were read from storage, if it is sound.
@@ -63,6 +76,14 @@ func Of(tables []*Table) (Catalog, error) {
 func (c Catalog) validate(t *Table) error {
 	if len(t.Columns) == 0 && t.Kind != External {
 		return errs.New(errs.Bind, "table %q has no columns", t.Name)
+	}
+	for _, column := range t.Columns {
+		if column.Initial == nil {
+			continue
+		}
+		if _, misfit := types.Parse(*column.Initial, column.Type); misfit != nil {
+			return errs.New(errs.Bind, "the initial value of column %q does not fit its type", column.Name)
+		}
 	}
 	if slices.Contains(t.Positions(t.OrderBy), -1) {
 		return errs.New(errs.Bind, "table %q is ordered by a column that it lacks", t.Name)

@@ -42,6 +42,24 @@ type Table struct {
 	PartitionBy []Part       `json:"partition_by,omitempty"`
 	OrderBy     []ColumnID   `json:"order_by,omitempty"`
 	Location    string       `json:"location,omitempty"` // of an external table; absolute
+
+	Revision   int64    `json:"revision,omitempty"`    // how often it was altered
+	LastColumn ColumnID `json:"last_column,omitempty"` // no id up to this is given again, since files may hold a dropped column
+}
+
+// Revised returns a copy of t to change into its next definition.
+func (t *Table) Revised() *Table {
+	next := *t
+	next.Columns, next.Constraints, next.Revision = slices.Clone(t.Columns), slices.Clone(t.Constraints), t.Revision+1
+	return &next
+}
+
+// NextColumn returns the id for a new column.
+func (t *Table) NextColumn() ColumnID {
+	if len(t.Columns) == 0 {
+		return t.LastColumn + 1
+	}
+	return max(t.LastColumn, t.Columns[len(t.Columns)-1].ID) + 1
 }
 
 // Column is a column's definition.
@@ -51,6 +69,16 @@ type Column struct {
 	Type    types.Type `json:"type"`
 	NotNull bool       `json:"not_null,omitempty"`
 	Default string     `json:"default,omitempty"` // an expression
+	Initial *string    `json:"initial,omitempty"` // the value of the rows that are older than the column; nil for NULL
+}
+
+// InitialValue returns what the column holds in the rows of a file that lacks it.
+func (c *Column) InitialValue() types.Value {
+	if c.Initial == nil {
+		return types.Value{}
+	}
+	v, _ := types.Parse(*c.Initial, c.Type) // the catalog has tried it
+	return v
 }
 
 // ConstraintKind is the sort of a constraint.

@@ -16,6 +16,8 @@ func (r *run) define(p *plan.Plan) error {
 	switch {
 	case p.Create != nil:
 		r.change(&storage.Change{Kind: storage.CreateTable, Table: p.Create})
+	case p.Alter != nil:
+		r.change(&storage.Change{Kind: storage.AlterTable, Table: p.Alter})
 	case p.Drop != nil:
 		r.change(&storage.Change{Kind: storage.DropTable, Table: p.Drop})
 	case p.History != nil:

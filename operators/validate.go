@@ -54,7 +54,7 @@ func faultOf(check plan.KeyCheck, o *keys.Offence) *fault {
 	case rule.Code == errs.Cardinality:
 		what := fmt.Sprintf("is a key of table %s with %s in %s, which breaks %s", rule.Parent, errs.Count(o.Count, "edge"), rule.Table, rule.Definition())
 		f.err = broken(rule, o.Key, what, "put the statements that add the rows and their edges between one BEGIN and COMMIT")
-	case o.At.New:
+	case o.At.New || rule.Added:
 		f.err = noParent(rule, o.Key)
 	default:
 		what := fmt.Sprintf("is stored in table %s, but would no longer be a key of table %s", rule.Table, rule.Parent)

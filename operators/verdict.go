@@ -67,6 +67,8 @@ func (v *verdict) refusal() error {
 		}
 	}
 	switch {
+	case f.rule.Added:
+		e.Hint = "every stored row takes the new column's DEFAULT, or NULL; give it one that they can all have, then UPDATE them"
 	case f.first == nil:
 	case !f.first.New && f.rule.Code == errs.Cardinality:
 		e.Message += "; its first edge is stored"

@@ -4,9 +4,14 @@ import "github.com/alecthomas/participle/v2/lexer"
 
 // Alter is ALTER DATABASE or ALTER TABLE.
 type Alter struct {
-	Database      *Set  `parser:"'ALTER' ( 'DATABASE' @@"`
-	Table         Name  `parser:"| 'TABLE' @@"`
-	DropPartition *Spec `parser:"'DROP' 'PARTITION' @@ )"`
+	Database      *Set    `parser:"'ALTER' ( 'DATABASE' @@"`
+	Table         Name    `parser:"| 'TABLE' @@"`
+	AddColumn     *Column `parser:"( 'ADD' 'COLUMN' @@"`
+	RenameTo      *Name   `parser:"| 'RENAME' ( 'TO' @@"`
+	RenameColumn  *Name   `parser:"| 'COLUMN' @@"`
+	NewName       Name    `parser:"'TO' @@ )"`
+	DropColumn    *Name   `parser:"| 'DROP' ( 'COLUMN' @@"`
+	DropPartition *Spec   `parser:"| 'PARTITION' @@ ) ) )"`
 }
 
 // Spec picks partitions by their values at some levels.

@@ -103,7 +103,7 @@ func QuoteName(name string) string {
 	if tokens, _, err := tokenize(Source{Text: name}); err == nil && tokens[0].Type == word && tokens[0].Value == name && !reserved[upper] && !ambiguous[upper] {
 		return name
 	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return Name{Text: name, Quoted: true}.Spelling()
 }
 
 // Name is an identifier.
@@ -111,6 +111,14 @@ type Name struct {
 	Text   string
 	Quoted bool
 	Offset int
+}
+
+// Spelling returns the name as it was written.
+func (n Name) Spelling() string {
+	if !n.Quoted {
+		return n.Text
+	}
+	return `"` + strings.ReplaceAll(n.Text, `"`, `""`) + `"`
 }
 
 // Parse implements participle.Parseable.

@@ -19,6 +19,9 @@ func (b *binder) alter(s *parser.Alter) error {
 	if s.Database != nil {
 		return b.alterDatabase(s.Database)
 	}
+	if s.AddColumn != nil || s.DropColumn != nil || s.RenameColumn != nil || s.RenameTo != nil {
+		return b.redefine(s)
+	}
 	t, err := b.writable(s.Table)
 	if err != nil {
 		return err

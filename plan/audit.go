@@ -18,7 +18,7 @@ func (b *binder) audit(a catalog.Audit, since int64) error {
 	t, k := a.Table, a.Constraint
 	rule, scan, own := b.constraintRule(t, k), &Scan{Table: t}, &KeySet{Table: t, Columns: k.Columns}
 	var parents *KeySet
-	if parent := b.Catalog().ByID(k.Parent); parent != nil {
+	if parent := b.parentOf(t, k); parent != nil {
 		parents = &KeySet{Table: parent, Columns: parent.Key()}
 	}
 	var checks []KeyCheck

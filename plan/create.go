@@ -150,14 +150,18 @@ func (d *definition) ends(s *parser.CreateTable) error {
 func (d *definition) append(name parser.Name, c catalog.Column) error {
 	t := d.columnIndex.table
 	if _, twice := d.positions[fold(name)]; twice {
-		return d.refuse(name.Offset, fmt.Sprintf("the table has a column %s already", errs.Quote(name.Text)), "rename one; names ignore case")
+		return d.columnTaken(name)
 	}
 	if len(t.Columns) == catalog.MaxColumns {
 		return d.src.Locate(name.Offset, errs.Hinted(errs.New(errs.Limit, "a table has at most %d columns", catalog.MaxColumns), "split it"))
 	}
-	c.ID, c.Name = catalog.ColumnID(len(t.Columns)+1), name.Text
+	c.ID, c.Name = t.NextColumn(), name.Text
 	d.positions[fold(name)], t.Columns = len(t.Columns), append(t.Columns, c)
 	return nil
+}
+
+func (d *definition) columnTaken(name parser.Name) error {
+	return d.refuse(name.Offset, fmt.Sprintf("the table has a column %s already", errs.Quote(name.Text)), "rename one; names ignore case")
 }
 
 func (d *definition) addColumn(s *parser.Column) (err error) {

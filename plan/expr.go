@@ -136,7 +136,11 @@ func (b *binder) condition(e parser.Expr, in scope, clause string) (*expr.Expr, 
 
 // check binds the expression of a CHECK over all the columns of a table.
 func (b *binder) check(e parser.Expr, x columnIndex) (*expr.Expr, error) {
-	return b.condition(e, scope{stored: true, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
+	return b.condition(e, b.checkScope(x), "CHECK")
+}
+
+func (b *binder) checkScope(x columnIndex) scope {
+	return scope{stored: true, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
 		if ref.Table != nil {
 			return nil, b.refuse(ref.Offset(), "a CHECK names columns without their table", "")
 		}
@@ -145,7 +149,7 @@ func (b *binder) check(e parser.Expr, x columnIndex) (*expr.Expr, error) {
 			return nil, err
 		}
 		return expr.Column(i, x.table.Columns[i].Name, x.table.Columns[i].Type), nil
-	}}, "CHECK")
+	}}
 }
 
 // defaultValue evaluates the expression of a DEFAULT.

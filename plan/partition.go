@@ -27,16 +27,23 @@ func (d *definition) partitionBy(parts []parser.Part) error {
 			return d.src.Locate(at, err)
 		}
 		t.PartitionBy = append(t.PartitionBy, part)
-		seen := map[string]bool{}
-		for _, name := range t.Scheme().Names() {
-			if seen[catalog.Fold(name)] {
-				return d.refuse(at, fmt.Sprintf("two parts would both have folders named %s", errs.Quote(name+"=...")), "keep one; a time part includes the coarser ones")
-			}
-			seen[catalog.Fold(name)] = true
+		if err := d.distinctLevels(at, "keep one; a time part includes the coarser ones"); err != nil {
+			return err
 		}
 		if t.Scheme().Fixed() > catalog.MaxPartitions {
 			return d.src.Locate(at, errs.Hinted(errs.New(errs.Limit, "a table starts with at most %d partitions", catalog.MaxPartitions), "use fewer buckets or ranges"))
 		}
+	}
+	return nil
+}
+
+func (d *definition) distinctLevels(offset int, hint string) error {
+	seen := map[string]bool{}
+	for _, name := range d.columnIndex.table.Scheme().Names() {
+		if seen[catalog.Fold(name)] {
+			return d.refuse(offset, fmt.Sprintf("two parts would both have folders named %s", errs.Quote(name+"=...")), hint)
+		}
+		seen[catalog.Fold(name)] = true
 	}
 	return nil
 }

@@ -30,6 +30,7 @@ type Plan struct {
 
 	// What the statement changes without reading a row.
 	Create         *catalog.Table
+	Alter          *catalog.Table // as it is to be
 	Drop           *catalog.Table
 	DropPartitions *DropPartitions
 	History        *time.Duration

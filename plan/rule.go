@@ -18,6 +18,7 @@ type Rule struct {
 	Columns    []string
 	Parent     string // the table that a reference or a cardinality is about
 	Text       string // a CHECK's expression, or a cardinality's bounds
+	Added      bool   // the statement adds it with a column, and the rows that it judges are stored
 
 	// Of all faults, the refusal is that of the lowest tier, then the first row, then the lowest
 	// rank. Rules that need the whole input have a tier above 0.
@@ -46,6 +47,9 @@ func (b *binder) constraintRule(t *catalog.Table, k *catalog.Constraint) *Rule {
 	r.Rank = 1 + 2*len(t.Columns) + slices.IndexFunc(t.Constraints, func(o catalog.Constraint) bool { return o.Name == k.Name })
 	if k.Parent != "" {
 		r.Parent = b.parentOf(t, k).Name
+	}
+	if old := b.Catalog().ByID(t.ID); old != nil {
+		r.Added = old.Revision < t.Revision
 	}
 	if k.Kind == catalog.Cardinality {
 		r.Text = k.Bounds()

@@ -14,6 +14,7 @@ type Kind string
 // The kinds of change.
 const (
 	CreateTable   Kind = "create table"
+	AlterTable    Kind = "alter table"
 	DropTable     Kind = "drop table"
 	Append        Kind = "append"
 	Overwrite     Kind = "overwrite"
@@ -75,9 +76,14 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 		return touch, errs.New(errs.Conflict, "table %s was dropped", errs.Quote(c.Table.Name))
 	}
 	t := *m.Tables[at]
+	if err := t.fits(c); err != nil {
+		return touch, err
+	}
 	m.Tables[at] = &t
 	touch = catalog.Touch{Table: c.Table.ID, Added: len(c.Add) > 0, Whole: c.Kind == Overwrite}
 	switch c.Kind {
+	case AlterTable:
+		err = s.redefine(m, &t, c.Table)
 	case Overwrite, DropTable:
 		touch.Removed, err = len(t.Lists) > 0, s.retireAll(m, &t)
 	case Compact, DropPartition:

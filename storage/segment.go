@@ -83,7 +83,7 @@ func FileColumn(t *catalog.Table, c catalog.Column) pq.Column {
 	if t.Kind == catalog.External {
 		c.ID = 0 // they go by name
 	}
-	return pq.Column{ID: int32(c.ID), Name: c.Name, Type: c.Type, Required: c.NotNull}
+	return pq.Column{ID: int32(c.ID), Name: c.Name, Type: c.Type, Required: c.NotNull, Initial: c.InitialValue()}
 }
 
 // FileColumns is FileColumn for several.

@@ -22,7 +22,9 @@ type Layout struct {
 func LayoutOf(columns []Column) *Layout {
 	l := &Layout{}
 	for _, c := range columns {
-		l.fields = append(l.fields, leafOf([]format.SchemaElement{c.element()}, 0))
+		field := leafOf([]format.SchemaElement{c.element()}, 0)
+		field.Initial = c.Initial
+		l.fields = append(l.fields, field)
 	}
 	return l
 }

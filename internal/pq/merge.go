@@ -82,7 +82,7 @@ func (m *Merger) Add(f *File, group int, whole bool) (err error) {
 		c := &m.columns[i]
 		in := f.find(c.field.Column)
 		if in == nil || in.untyped() {
-			err = c.addNulls(&m.batch, g.NumRows)
+			err = c.addInitials(&m.batch, g.NumRows)
 			continue
 		}
 		same := in.shape() == c.field.shape()
@@ -129,16 +129,16 @@ func (m *Merger) recode(c *mergeColumn, in leaf, rows int64) error {
 	return nil
 }
 
-func (c *mergeColumn) addNulls(nulls *vec.Vector, rows int64) (err error) {
+func (c *mergeColumn) addInitials(values *vec.Vector, rows int64) (err error) {
 	for ; rows > 0 && err == nil; rows -= pageRows {
 		n := int(min(rows, pageRows))
 		if c.Type.Kind == types.Null {
 			zeros := make([]byte, n)
 			err = c.writeLevelledPage(&levelledPage{count: n, repetitions: zeros, definitions: zeros})
 		} else {
-			nulls.Type = c.Type
-			nulls.Fill(types.Value{}, n)
-			err = c.append(nulls)
+			values.Type = c.Type
+			values.Fill(c.Initial, n)
+			err = c.append(values)
 		}
 	}
 	return err

@@ -2,7 +2,6 @@ package pq
 
 import (
 	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
@@ -16,7 +15,7 @@ type Reader struct {
 	left    int64
 }
 
-// NewReader returns a reader of these columns. One that a file lacks reads as NULL.
+// NewReader returns a reader of these columns. One that a file lacks reads as its Initial.
 func NewReader(columns []Column) *Reader {
 	r := &Reader{columns: columns, chunks: make([]chunkReader, len(columns)), batch: &vec.Batch{}}
 	for i, c := range columns {
@@ -74,7 +73,7 @@ func (r *Reader) Next(most int) (_ *vec.Batch, err error) {
 		if c := &r.chunks[i]; c.leaf != nil {
 			c.read(out, n)
 		} else {
-			out.Fill(types.Value{}, n)
+			out.Fill(r.columns[i].Initial, n)
 		}
 	}
 	r.batch.Rows, r.left = n, r.left-int64(n)

@@ -20,6 +20,7 @@ type Column struct {
 	Name     string
 	Type     types.Type
 	Required bool
+	Initial  types.Value // of each row in a file that lacks the column
 }
 
 func physicalType(t types.Type) format.Type {
