@@ -38,7 +38,7 @@ type Round struct {
 }
 
 // Maintain compacts what COMPACT TABLE ... SEALED would pick in each table, and then vacuums: at
-// once, and then on a cadence. Each partition commits by itself, so one that fails stops no other.
+// once, and then on a cadence. A partition that fails stops no other.
 //
 // It returns nil when ctx ends or the database closes. With Once, it returns the round's errors.
 // options may be nil.
@@ -80,10 +80,8 @@ type maintenance struct {
 func (m *maintenance) run(ctx context.Context) Round {
 	start := time.Now()
 	for _, c := range m.due(ctx) {
-		for _, p := range c.Partitions {
-			if ctx.Err() == nil && (p.Err != nil || len(p.Runs) > 0) {
-				m.compact(ctx, c.Table, &p.Partition)
-			}
+		for _, batch := range batches(c) {
+			m.compact(ctx, c.Table, batch)
 		}
 	}
 	m.vacuum(ctx)
@@ -123,31 +121,72 @@ func (m *maintenance) due(ctx context.Context) (due []*plan.Compaction) {
 	return due
 }
 
-func (m *maintenance) compact(ctx context.Context, t *catalog.Table, p *catalog.Partition) {
-	log := m.log.With("table", t.Name, "partition", p.Name)
-	if p.Err != nil {
-		m.failed(ctx, log, "compaction", p.Err)
+// batches groups the partitions that have work. A commit costs more the more files its table has,
+// so small partitions share one, up to the bytes of one output. An external partition has its own.
+func batches(c *plan.Compaction) (all [][]catalog.Partition) {
+	var room int64
+	for _, p := range c.Partitions {
+		if p.Err == nil && len(p.Runs) == 0 {
+			continue
+		}
+		bytes := catalog.Total(p.Files).Bytes
+		if all == nil || bytes > room || c.Table.Kind == catalog.External {
+			all, room = append(all, nil), c.TargetBytes
+		}
+		all[len(all)-1], room = append(all[len(all)-1], p.Partition), room-bytes
+	}
+	return all
+}
+
+// compact halves a batch that fails, until the failure is one partition's.
+func (m *maintenance) compact(ctx context.Context, t *catalog.Table, batch []catalog.Partition) {
+	if ctx.Err() != nil {
 		return
 	}
-	levels := t.Scheme().Names()
-	for i, name := range levels {
-		levels[i] = parser.QuoteName(name) + " = ?"
+	log := m.log.With("table", t.Name)
+	receipt, err := m.compactOnce(ctx, log, t, batch)
+	if half := len(batch) / 2; err != nil && half > 0 && CodeOf(err) != CodeCommitUnknown {
+		m.compact(ctx, t, batch[:half])
+		m.compact(ctx, t, batch[half:])
+	} else if err != nil {
+		m.failed(ctx, log.With("partition", batch[0].Name), "compaction", err)
 	}
-	rows, err := m.statement(ctx, log, fmt.Sprintf("COMPACT PARTITION %s (%s)", parser.QuoteName(t.Name), strings.Join(levels, ", ")), p.Key)
-	if err != nil {
-		m.failed(ctx, log, "compaction", err)
-		return
-	}
-	defer rows.Close()
-	for _, c := range rows.Receipt().Compacted {
+	for _, c := range receipt.Compacted {
 		m.Compacted = append(m.Compacted, c)
-		log.InfoContext(ctx, "compacted", "files_before", c.FilesBefore, "files_after", c.FilesAfter,
+		log.InfoContext(ctx, "compacted", "partition", c.Partition, "files_before", c.FilesBefore, "files_after", c.FilesAfter,
 			"bytes_before", c.BytesBefore, "bytes_after", c.BytesAfter, "rows", c.Rows, "generation", c.Generation)
 	}
 }
 
+func (m *maintenance) compactOnce(ctx context.Context, log *slog.Logger, t *catalog.Table, batch []catalog.Partition) (Receipt, error) {
+	if batch[0].Err != nil {
+		return Receipt{}, batch[0].Err
+	}
+	var levels []string
+	var key catalog.Key
+	if t.Kind == catalog.External { // a spec spares reading the other folders
+		for _, name := range t.Scheme().Names() {
+			levels, key = append(levels, parser.QuoteName(name)+" = ?"), batch[0].Key
+		}
+	}
+	tree, err := parser.Parse(parser.Source{Text: fmt.Sprintf("COMPACT PARTITION %s (%s)", parser.QuoteName(t.Name), strings.Join(levels, ", "))})
+	if err != nil {
+		return Receipt{}, err
+	}
+	tree.Compact.Only = map[string]bool{}
+	for _, p := range batch {
+		tree.Compact.Only[p.Name] = true
+	}
+	rows, err := m.statement(ctx, log, tree, key)
+	if err != nil {
+		return Receipt{}, err
+	}
+	defer rows.Close()
+	return rows.Receipt(), nil
+}
+
 func (m *maintenance) vacuum(ctx context.Context) {
-	rows, err := m.statement(ctx, m.log, "VACUUM", nil)
+	rows, err := m.statement(ctx, m.log, &parser.Statement{Vacuum: &parser.Vacuum{}}, nil)
 	if err != nil {
 		m.failed(ctx, m.log, "vacuum", err)
 		return
@@ -165,11 +204,7 @@ func (m *maintenance) vacuum(ctx context.Context) {
 	}
 }
 
-func (m *maintenance) statement(ctx context.Context, log *slog.Logger, text string, parameters []types.Value) (*Rows, error) {
-	tree, err := parser.Parse(parser.Source{Text: text})
-	if err != nil {
-		return nil, err
-	}
+func (m *maintenance) statement(ctx context.Context, log *slog.Logger, tree *parser.Statement, parameters []types.Value) (*Rows, error) {
 	rows, err := m.db.Session().run(ctx, &statement{db: m.db, tree: tree, parameters: parameters})
 	if err == nil {
 		for _, warning := range rows.Receipt().Warnings {

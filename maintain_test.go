@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // schedule runs Maintain in a synctest bubble, whose clock starts at midnight on 2000-01-01. The
@@ -108,4 +110,16 @@ func TestMaintainEndsWithItsDatabase(t *testing.T) {
 		must(t, <-done)
 		wantEqual(t, "the log", log.String(), `time=`+time.Now().Format("2006-01-02T15:04:05.000Z07:00")+` level=INFO msg="round ended" partitions=0 files_deleted=0 errors=0 duration=0s`+"\n")
 	})
+}
+
+func TestSchedulerSharesACommitAmongSmallPartitions(t *testing.T) {
+	db := openOn(t, &openCounter{FS: vfs.OS}, filepath.Join(t.TempDir(), "db"), Options{WorkDir: files{"t.csv": people(10, 40)}.write(t)})
+	mustExec(t, db, "SET seal_grace = 0; CREATE TABLE t (p INTEGER, s TEXT) PARTITION BY VALUE(p);"+strings.Repeat("LOAD CSV 't.csv' INTO t MODE APPEND;", 2))
+	file, err := os.Stat(liveFiles(t, db, "t")[0])
+	must(t, err)
+	mustExec(t, db, "SET target_file_bytes = ?", file.Size()*21) // room for ten partitions
+	must(t, db.Maintain(t.Context(), &MaintainOptions{Once: true, Logger: slog.New(slog.DiscardHandler)}))
+	wantEqual(t, "versions", firstCells(t, db, "SHOW HISTORY")[3:], []string{"4", "5", "6", "7"})
+	wantEqual(t, "files", len(liveFiles(t, db, "t")), 40)
+	wantRows(t, db, "SELECT count(*) FROM t", "80")
 }

@@ -32,6 +32,8 @@ type Compact struct {
 	Spec      *Spec `parser:"@@"`
 	Table     *Name `parser:"| 'TABLE' @@"`
 	Sealed    bool  `parser:"@'SEALED'? )"`
+	// Only, if set, has the names of the partitions to take. No text spells it: the scheduler sets it.
+	Only map[string]bool
 }
 
 // Vacuum is VACUUM.

@@ -81,6 +81,9 @@ func (b *binder) compact(s *parser.Compact) error {
 	}
 	c, scheme := &Compaction{Table: t, TargetBytes: b.TargetFileBytes}, t.Scheme()
 	for _, p := range partitions {
+		if s.Only != nil && !s.Only[p.Name] {
+			continue
+		}
 		if !s.Sealed || p.Err != nil || b.due(t, &p) {
 			c.Partitions = append(c.Partitions, CompactedPartition{p, c.runs(p.Files)})
 		}

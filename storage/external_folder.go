@@ -22,7 +22,7 @@ type folder struct {
 	dir      string
 	manifest *folderManifest // nil if there is none
 	live     []*foreignFile
-	strays   []Swept // Parquet files that are not live, and not ours to delete
+	strays   []Swept // folders and Parquet files that are not read, and not ours to delete
 }
 
 // foreignFile is a live file of a folder.
@@ -98,6 +98,8 @@ func (f *folder) openLive(hold int) error {
 	}
 	for _, e := range entries {
 		switch name := e.Name(); {
+		case e.IsDir() && name[0] != '.' && name[0] != '_':
+			f.strays = append(f.strays, Swept{Path: f.path(name), Fate: Left, Reason: "the table has no level for this folder; if it needs one, drop the table and create it again"})
 		case listed[name] || e.IsDir() || filepath.Ext(name) != ".parquet" || name[0] == '.':
 		case f.manifest != nil && !f.manifest.ours():
 			f.stray(e, "another program's manifest does not list it")
