@@ -145,10 +145,10 @@ type LoadCSV struct {
 // LoadOption is one option of a load. Its first token names it.
 type LoadOption struct {
 	Tokens  []lexer.Token
-	Mode    string `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' | 'MERGE' ) | 'HEADER' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
+	Mode    string `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' | 'MERGE' ) | 'HEADER' | 'TRIM' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
 	Columns []Name `parser:"| 'COLUMNS' '(' @@ ( ',' @@ )* ')'"`
 	Count   string `parser:"| 'SKIP' @Number"`
-	Texts   []Text `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`
+	Texts   []Text `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'ENCODING' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`
 }
 
 // Show is SHOW.

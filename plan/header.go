@@ -102,8 +102,8 @@ func matchHeader(header []string, t *catalog.Table) (m headerMatch) {
 func (b *binder) judgeHeader(in *CSVInput, source *CSVSource, m headerMatch, ignoreExtra bool) *errs.Error {
 	t := source.Table
 	switch {
-	case len(in.Preamble.Header) > 2*catalog.MaxColumns:
-		return errs.Hinted(errs.New(errs.Limit, "the header has more than %d fields", 2*catalog.MaxColumns), "check the file's line ends")
+	case len(in.Preamble.Header) > mostFields:
+		return errs.Hinted(errs.New(errs.Limit, "the header has more than %d fields", mostFields), "check the file's line ends")
 	case len(m.lacking) == len(t.Columns):
 		line := strings.Join(in.Preamble.Header, in.Dialect.Delimiter)
 		e := errs.New(errs.CSV, "the header %s names no column of table %s", errs.Quote(line), errs.Quote(t.Name))

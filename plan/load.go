@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -90,10 +89,11 @@ func (b *binder) load(s *parser.LoadCSV) error {
 	if source.Defaults, err = b.defaults(t); err != nil {
 		return err
 	}
-	for _, path := range s.Paths {
-		if err := b.addInputs(source, path, options, checks); err != nil {
-			return err
-		}
+	if source.Inputs, err = b.openInputs(s.Paths, options, options.byNames(t)); err != nil {
+		return err
+	}
+	if err := b.mapInputs(source, options, checks); err != nil {
+		return err
 	}
 	w.input, w.rows = &stream{workers: int(b.Threads), source: source}, math.MaxInt64
 	if bytes, stream := source.size(); !stream {
@@ -118,42 +118,17 @@ func (s *CSVSource) lacks() [][]int {
 	return lacks
 }
 
-func (b *binder) addInputs(source *CSVSource, path parser.Text, options *loadOptions, checks *CheckRows) error {
-	pattern, err := b.text(path)
-	if err != nil {
-		return err
-	}
-	files, err := b.Find(pattern)
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		in := CSVInput{File: file, Dialect: options.dialect}
-		err := b.peek(file, func(r io.Reader) (err error) {
-			in.Preamble, err = csv.ReadPreamble(r, &in.Dialect, options.skip, options.header, 2*catalog.MaxColumns)
-			return err
-		})
-		if err == nil {
-			err = b.mapFields(&in, source, options)
-		}
-		if err != nil {
+func (b *binder) mapInputs(source *CSVSource, options *loadOptions, checks *CheckRows) error {
+	for i := range source.Inputs {
+		in := &source.Inputs[i]
+		if err := b.mapFields(in, source, options); err != nil {
 			e := errs.From(err)
-			e.File, e.Table = file.Name, source.Table.Name
+			e.File, e.Table = in.Name, source.Table.Name
 			return e
 		}
-		in.Shape.KeepFiller = holdsFiller(&in, source, checks)
-		source.Inputs = append(source.Inputs, in)
+		in.Shape.KeepFiller = holdsFiller(in, source, checks)
 	}
 	return nil
-}
-
-func (b *binder) peek(file input.File, read func(io.Reader) error) error {
-	r, err := b.Peek(file)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	return read(r)
 }
 
 // holdsFiller reports whether the table can hold the row that a record of delimiters alone makes.

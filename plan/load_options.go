@@ -12,6 +12,7 @@ import (
 	"github.com/penstockdb/penstock/internal/convert"
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/parser"
 )
@@ -24,11 +25,22 @@ type loadOptions struct {
 	columns     []int // for each field, as COLUMNS has it: its column, or -1
 	dialect     csv.Dialect
 	spelling    convert.Spelling
+	encoding    input.Encoding
+	given       map[string]int // where each option stands in the statement
 }
+
+func (o *loadOptions) has(option string) bool {
+	_, ok := o.given[option]
+	return ok
+}
+
+// infers reports whether the table is yet to be made from the files.
+func (o *loadOptions) infers() bool { return o.mode == "CREATE" }
 
 func (b *binder) loadOptions(s *parser.LoadCSV, t *catalog.Table) (*loadOptions, error) {
 	o := &loadOptions{dialect: csv.Dialect{Delimiter: ",", Quote: '"', MaxRecord: int(b.MaxRecordBytes)}}
 	given := map[string]int{}
+	o.given = given
 	for i := range s.Options {
 		option := &s.Options[i]
 		name, offset := strings.ToUpper(option.Tokens[0].Value), option.Tokens[0].Pos.Offset
@@ -51,7 +63,7 @@ func (b *binder) loadOptions(s *parser.LoadCSV, t *catalog.Table) (*loadOptions,
 	if d.Escape != 0 && d.Quote == 0 {
 		return nil, b.refuse(given["ESCAPE"], "ESCAPE works inside quotes, and QUOTE '' has none", "drop one of them")
 	}
-	if first := d.Delimiter[0]; first == d.Quote || first == d.Escape || first == d.Comment || d.Comment != 0 && d.Comment == d.Quote {
+	if d.Clashes() {
 		at := max(given["DELIMITER"], given["QUOTE"], given["ESCAPE"], given["COMMENT"])
 		return nil, b.refuse(at, "one character is given two meanings", "the delimiter, the quote, the escape and the comment mark must differ")
 	}
@@ -70,6 +82,10 @@ func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOptio
 		o.mode = strings.ToUpper(option.Mode)
 	case "HEADER":
 		o.header = true
+	case "TRIM":
+		o.dialect.Spaces = csv.DropSpaces
+	case "ENCODING":
+		o.encoding, err = input.EncodingNamed(texts[0])
 	case "IGNORE":
 		o.ignoreExtra = true
 	case "COLUMNS":

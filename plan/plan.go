@@ -77,6 +77,7 @@ type Database interface {
 type Inputs interface {
 	Path(name string) string
 	Find(pattern string) ([]input.File, error)
+	Identify(input.File, input.Encoding) (input.File, error)
 	Peek(input.File) (io.ReadCloser, error)
 }
 

@@ -86,6 +86,9 @@ func (c *runCommand) run(ctx context.Context) int {
 func (c *runCommand) runSession(ctx context.Context, session *penstock.Session, printer *render.Printer) (err error) {
 	defer session.Close()
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe still lets the database clean up
+	if c.scripts == nil {
+		input.TakeStdin() // for the statements, so no load may read it
+	}
 	prompt := c.scripts == nil && term.IsTerminal(int(os.Stdin.Fd()))
 	ctx, stop := signal.NotifyContext(ctx, endingSignals(prompt)...)
 	defer stop()

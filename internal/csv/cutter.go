@@ -132,7 +132,7 @@ func (c *Cutter) follow(t *Text, from, to int, inQuote bool) quoteState {
 			record = p
 			continue
 		}
-		p, inQuote = quote+1, quote == record || c.delimiterEnds(text, quote)
+		p, inQuote = quote+1, quote == record || c.delimiterEnds(text, quote) || c.Spaces != KeepSpaces && c.opensAfterSpaces(text, record, quote)
 	}
 	return quoteState{recordEnd: t.end - to}
 }

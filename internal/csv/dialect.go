@@ -1,7 +1,10 @@
 // Package csv cuts delimited text into slices of whole records, and splits those into fields.
 package csv
 
-import "bytes"
+import (
+	"bytes"
+	"math"
+)
 
 // Dialect is how a file marks its fields and records. A zero byte means that there is no such mark.
 type Dialect struct {
@@ -9,7 +12,46 @@ type Dialect struct {
 	Quote     byte
 	Escape    byte // without one, a quote inside a quoted field is doubled
 	Comment   byte
-	MaxRecord int // bytes
+	Spaces    Spaces
+	MaxRecord int    // bytes
+	Encoding  string // that the text was decoded from, for messages; "" is UTF-8
+}
+
+// Spaces says which spaces outside quotes are no part of a field.
+type Spaces uint8
+
+// The ways to treat spaces.
+const (
+	KeepSpaces   Spaces = iota
+	DropOneSpace        // after a delimiter
+	DropSpaces          // all, on both sides
+)
+
+// Clashes reports whether one character has two meanings.
+func (d *Dialect) Clashes() bool {
+	first := d.Delimiter[0]
+	return first == d.Quote || first == d.Escape || first == d.Comment || d.Comment != 0 && d.Comment == d.Quote
+}
+
+// drops returns how many spaces may be dropped in front of a field.
+func (d *Dialect) drops(firstField bool) int {
+	switch {
+	case d.Spaces == KeepSpaces, d.Delimiter == " ", d.Quote == ' ', d.Spaces == DropOneSpace && firstField:
+		return 0
+	case d.Spaces == DropOneSpace:
+		return 1
+	}
+	return math.MaxInt
+}
+
+// opensAfterSpaces reports whether only dropped spaces lie between the start of a field and
+// text[quote], in the record that starts at the given place.
+func (d *Dialect) opensAfterSpaces(text []byte, record, quote int) bool {
+	p := quote
+	for text[p-1] == ' ' {
+		p--
+	}
+	return quote-p <= d.drops(p == record) && (p == record || d.delimiterEnds(text, p))
 }
 
 // escaped reports whether the quote at text[p], inside a quoted field, follows an odd run of

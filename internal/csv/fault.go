@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
@@ -56,6 +57,10 @@ func (s *Splitter) textAfterQuote(start, quote, field int) {
 }
 
 func (s *Splitter) invalidUTF8(record []byte) {
+	if name := s.dialect.Encoding; name != "" {
+		s.fail(errs.Hinted(errs.New(errs.CSV, "the record has bytes that are not valid %s", name), "correct them, or name the file's real ENCODING"))
+		return
+	}
 	for {
 		r, n := utf8.DecodeRune(record)
 		if r == utf8.RuneError && n == 1 {
@@ -63,7 +68,7 @@ func (s *Splitter) invalidUTF8(record []byte) {
 		}
 		record = record[n:]
 	}
-	s.fail(errs.Hinted(errs.New(errs.CSV, "byte 0x%02X is not valid UTF-8", record[0]), "save the file with the UTF-8 encoding"))
+	s.fail(errs.Hinted(errs.New(errs.CSV, "byte 0x%02X is not valid UTF-8", record[0]), "name the file's encoding, such as ENCODING 'windows-1252', or save it as UTF-8"))
 }
 
 func (s *Splitter) wrongCount(record []byte, fields int) {
@@ -86,10 +91,15 @@ func (s *Splitter) otherDelimiter(text []byte, times int, otherwise string) stri
 // DelimiterHint names a common delimiter, other than the dialect's, that text holds at least the
 // given number of times. It returns "" if there is none.
 func (d *Dialect) DelimiterHint(text []byte, times int) string {
-	for _, other := range []struct{ is, spelled string }{{",", ","}, {";", ";"}, {"\t", `\t`}, {"|", "|"}} {
-		if other.is != d.Delimiter && bytes.Count(text, []byte(other.is)) >= max(times, 1) {
-			return "if that is what separates the fields, add DELIMITER '" + other.spelled + "'"
+	for _, other := range Delimiters {
+		if other != d.Delimiter && bytes.Count(text, []byte(other)) >= max(times, 1) {
+			return "if that is what separates the fields, add " + DelimiterOption(other)
 		}
 	}
 	return ""
+}
+
+// DelimiterOption spells the option that sets a delimiter.
+func DelimiterOption(delimiter string) string {
+	return "DELIMITER '" + strings.ReplaceAll(delimiter, "\t", `\t`) + "'"
 }

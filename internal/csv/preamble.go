@@ -2,11 +2,8 @@ package csv
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
-
-	"github.com/penstockdb/penstock/internal/errs"
 )
 
 // Preamble is all that comes before the first record of data.
@@ -24,22 +21,23 @@ type Preamble struct {
 func ReadPreamble(file io.Reader, d *Dialect, skip int64, header bool, mostFields int) (Preamble, error) {
 	var p Preamble
 	r := bufio.NewReader(file)
-	mark, err := r.Peek(3)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return p, err
-	case bytes.HasPrefix(mark, []byte("\xff\xfe")), bytes.HasPrefix(mark, []byte("\xfe\xff")):
-		e := errs.Hinted(errs.New(errs.CSV, "the file is in UTF-16"), "save it with the UTF-8 encoding")
-		e.Line = 1
-		return p, e
-	case string(mark) == "\ufeff":
-		n, _ := r.Discard(len(mark)) // peeked bytes cannot fail
-		p.Bytes = int64(n)
-	}
-	if err := p.skipLines(r, skip); err != nil || !header {
+	if err := p.start(r, skip); err != nil || !header {
 		return p, err
 	}
 	return p, p.readHeader(r, d, mostFields)
+}
+
+// start passes over a byte order mark and some lines.
+func (p *Preamble) start(r *bufio.Reader, lines int64) error {
+	mark, err := r.Peek(3)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if string(mark) == "\ufeff" {
+		n, _ := r.Discard(len(mark)) // peeked bytes cannot fail
+		p.Bytes = int64(n)
+	}
+	return p.skipLines(r, lines)
 }
 
 func (p *Preamble) skipLines(r *bufio.Reader, lines int64) error {
@@ -79,11 +77,7 @@ func (p *Preamble) readHeader(r io.Reader, d *Dialect, mostFields int) error {
 		}
 		text, carry, final = cutter.Cut(carry, cutter.Survey(text), last)
 		unread += n
-		s.Reset(&text, d, Shape{Fields: mostFields + 1, MinFields: 1, dropExtra: true}, step)
-		for s.pos < s.end && s.Fault == nil && s.row == 0 {
-			s.record()
-		}
-		if s.Fault != nil {
+		if s.first(&text, d, mostFields); s.Fault != nil {
 			s.Fault.Err.Line = p.Lines + int64(s.Lines.Line(0)) + 1
 			return s.Fault.Err
 		}
@@ -96,19 +90,4 @@ func (p *Preamble) readHeader(r io.Reader, d *Dialect, mostFields int) error {
 		text.Release()
 	}
 	return nil
-}
-
-// names returns the fields of the one record just split, without those that pad it.
-func (s *Splitter) names() (names []string) {
-	for i, before := range s.before {
-		if int(s.fin[i]) == s.pos {
-			break
-		}
-		field := s.text[before+1 : s.fin[i]]
-		if s.dialect.Quote != 0 && s.text[before] == s.dialect.Quote {
-			field = s.dialect.AppendUnescaped(nil, field)
-		}
-		names = append(names, string(field))
-	}
-	return names
 }

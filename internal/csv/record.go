@@ -15,6 +15,11 @@ func (s *Splitter) record() {
 	fields, lines, filler := 0, 1, true
 	for before := start - 1; ; {
 		p := s.mark()
+		if d.Spaces != KeepSpaces {
+			for n := d.drops(fields == 0); n > 0 && text[before+1] == ' '; n-- {
+				before++
+			}
+		}
 		next := before + 1
 		var end int
 		if text[p] == d.Quote && p == next {
@@ -32,6 +37,9 @@ func (s *Splitter) record() {
 		} else {
 			for end = s.fieldEnd(p); end < 0; end = s.fieldEnd(p) {
 				p = s.mark()
+			}
+			for d.Spaces == DropSpaces && end > next && text[end-1] == ' ' {
+				end--
 			}
 			filler = filler && end == next
 		}
@@ -110,7 +118,7 @@ func (s *Splitter) endRecord(p, fields, lines int, filler bool) {
 	case several && fields == 1 && len(bytes.Trim(record, " \t")) == 0, fields > 1 && filler && !s.shape.KeepFiller:
 		s.before, s.fin = s.before[:s.out.Rows*s.out.Stride], s.fin[:s.out.Rows*s.out.Stride]
 		s.skipLine()
-	case !filler && (fields < s.shape.MinFields || fields > s.shape.Fields && !s.shape.dropExtra):
+	case !filler && (fields < s.shape.MinFields || fields > s.shape.Fields && !s.shape.ragged):
 		s.wrongCount(record, fields)
 	default:
 		s.endRow(fields, lines)
@@ -119,7 +127,7 @@ func (s *Splitter) endRecord(p, fields, lines int, filler bool) {
 
 // endRow completes a row that has the given number of fields so far.
 func (s *Splitter) endRow(fields, lines int) {
-	for ; fields < s.shape.Fields; fields++ {
+	for ; fields < s.shape.Fields && !s.shape.ragged; fields++ {
 		s.before, s.fin = append(s.before, int32(s.pos-1)), append(s.fin, int32(s.pos))
 	}
 	s.Lines.add(s.row, lines)

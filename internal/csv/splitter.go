@@ -13,7 +13,7 @@ type Shape struct {
 	MinFields  int  // the fewest
 	KeepFiller bool // a record of delimiters alone is a row of NULLs, and not skipped
 
-	dropExtra bool // fields past the most are dropped, and not refused
+	ragged bool // a record keeps the fields that it has, up to the most
 }
 
 // Records is a window of split records. Field f of row r lies strictly between Before[i] and
@@ -93,7 +93,7 @@ func (s *Splitter) splitRegular() bool {
 	s.ascii = true
 	found := s.index(from, to)
 	text, fields, d := s.text, s.shape.Fields, s.dialect
-	if found.quotes != 0 && d.Quote != 0 || len(d.Delimiter) > 1 || to-from > d.MaxRecord || text[to-1] != '\n' {
+	if found.quotes != 0 && d.Quote != 0 || len(d.Delimiter) > 1 || d.Spaces != KeepSpaces || to-from > d.MaxRecord || text[to-1] != '\n' {
 		return false
 	}
 	rows, stride := found.lineEnds, fields

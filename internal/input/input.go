@@ -2,7 +2,6 @@
 package input
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -22,22 +21,20 @@ type File struct {
 	Size     int64
 	Modified time.Time
 	Pipe     bool // can be read only once, and has no size
+
+	// Identify sets these.
+	Encoding Encoding
+	packing  *packing
 }
 
 // Stream reports whether the file can be read only from start to end.
-func (f File) Stream() bool { return f.Pipe || decompressor(f.Name) != nil }
+func (f File) Stream() bool { return f.Pipe || f.packing != nil || f.Encoding.codec != nil }
 
 // Opener opens the inputs of one statement.
 type Opener struct {
 	Ctx   context.Context // ends a read that waits on a pipe
 	Dir   string          // where relative names start; "" is the working directory
 	pipes map[string]*pipe
-}
-
-// pipe remembers what binding read from it, so that the load can read that again.
-type pipe struct {
-	file *os.File
-	head bytes.Buffer
 }
 
 // Path returns the path that a name in a statement means.
@@ -60,6 +57,9 @@ func (o *Opener) glob(pattern string) string {
 
 // Find returns the file of that name or else, sorted by name, those that it matches as a glob.
 func (o *Opener) Find(pattern string) ([]File, error) {
+	if pattern == Stdin {
+		return []File{{Name: Stdin, Pipe: true}}, nil
+	}
 	file, err := o.stat(pattern)
 	if !errors.Is(err, fs.ErrNotExist) || !strings.ContainsAny(pattern, "*?[") {
 		return []File{file}, err
@@ -131,16 +131,6 @@ func unchanged(f File, file *os.File) error {
 		return e
 	}
 	return nil
-}
-
-// Repeatable reports whether the statement could read its inputs once more.
-func (o *Opener) Repeatable() bool { return len(o.pipes) == 0 }
-
-// Close closes the pipes.
-func (o *Opener) Close() {
-	for _, p := range o.pipes {
-		_ = p.file.Close() // only read from
-	}
 }
 
 func failure(name string, err error) *errs.Error {

@@ -50,6 +50,10 @@ func TestFind(t *testing.T) {
 }
 
 func readAll(o *input.Opener, f input.File) error {
+	f, err := o.Identify(f, input.Encoding{})
+	if err != nil {
+		return err
+	}
 	r, err := o.Open(f)
 	if err != nil {
 		return err

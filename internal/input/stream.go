@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,27 +10,40 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-func decompressor(name string) func(io.Reader) (io.ReadCloser, error) {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".gz":
-		return func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
-	case ".zst":
-		return func(r io.Reader) (io.ReadCloser, error) {
-			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-			if err != nil {
-				return nil, err
-			}
-			return d.IOReadCloser(), nil
+// packing is a compression that a file is read through.
+type packing struct {
+	extension, start string
+	unpack           func(io.Reader) (io.ReadCloser, error)
+}
+
+var packings = []packing{
+	{".gz", "\x1f\x8b", func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
+	{".zst", "\x28\xb5\x2f\xfd", func(r io.Reader) (io.ReadCloser, error) {
+		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
+		return d.IOReadCloser(), nil
+	}},
+}
+
+// packingOf goes by the first bytes, which serve a pipe too, and by the name, which tells an
+// archive that was cut off at its start from a short text.
+func packingOf(name, start string) (found *packing) {
+	for i, p := range packings {
+		if strings.HasPrefix(start, p.start) || found == nil && strings.EqualFold(filepath.Ext(name), p.extension) {
+			found = &packings[i]
 		}
 	}
-	return nil
+	return found
 }
 
 // stream reads the text of a file from its start.
 type stream struct {
-	input File
-	file  *os.File
-	text  io.ReadCloser
+	input    File
+	file     *os.File
+	unpacked io.ReadCloser
+	text     io.Reader
 }
 
 // Peek opens a file to read its first lines. It does not use up a pipe.
@@ -42,28 +54,22 @@ func (o *Opener) Open(f File) (io.ReadCloser, error) { return o.open(f, false) }
 
 func (o *Opener) open(f File, peek bool) (_ io.ReadCloser, err error) {
 	s := &stream{input: f}
-	p := o.pipes[f.Name]
-	if p != nil {
-		s.file = p.file
-	} else if s.file, err = os.Open(o.Path(f.Name)); err != nil {
-		return nil, failure(f.Name, err)
-	}
-	var raw io.Reader = s.file
+	var raw io.Reader
 	if f.Pipe {
-		if p == nil {
-			if p = (&pipe{file: s.file}); o.pipes == nil {
-				o.pipes = map[string]*pipe{}
-			}
-			o.pipes[f.Name] = p
+		p, err := o.pipe(f.Name)
+		if err != nil {
+			return nil, err
 		}
-		if raw = Interruptible(o.Ctx, raw); peek {
-			raw = io.TeeReader(raw, &p.head)
+		s.file, raw = p.file, o.read(p, peek)
+	} else {
+		if s.file, err = os.Open(o.Path(f.Name)); err != nil {
+			return nil, failure(f.Name, err)
 		}
-		raw = io.MultiReader(bytes.NewReader(p.head.Bytes()), raw)
+		raw = s.file
 	}
-	s.text = io.NopCloser(raw)
-	if decompress := decompressor(f.Name); decompress != nil {
-		text, err := decompress(raw)
+	s.unpacked = io.NopCloser(raw)
+	if f.packing != nil {
+		unpacked, err := f.packing.unpack(raw)
 		if err == io.EOF || f.Size == 0 && !f.Pipe { //nolint:errorlint // as a Reader returns it
 			err = io.ErrUnexpectedEOF // even an archive of nothing has a header
 		}
@@ -71,7 +77,10 @@ func (o *Opener) open(f File, peek bool) (_ io.ReadCloser, err error) {
 			_ = s.Close()
 			return nil, failure(f.Name, err)
 		}
-		s.text = text
+		s.unpacked = unpacked
+	}
+	if s.text = s.unpacked; f.Encoding.codec != nil {
+		s.text = f.Encoding.decode(s.unpacked)
 	}
 	return s, nil
 }
@@ -93,7 +102,7 @@ func (s *stream) Read(p []byte) (int, error) {
 
 // Close closes the stream. A pipe stays open until its Opener closes.
 func (s *stream) Close() error {
-	_ = s.text.Close() // Read has reported whatever this could
+	_ = s.unpacked.Close() // Read has reported whatever this could
 	if s.input.Pipe {
 		return nil
 	}

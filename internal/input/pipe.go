@@ -1,0 +1,66 @@
+package input
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// Stdin is the path that means standard input.
+const Stdin = "-"
+
+var stdinTaken atomic.Bool
+
+// TakeStdin reports whether standard input was still free, and takes it. A process has only one,
+// and a second reader would load what the first left over as if it were a whole file.
+func TakeStdin() bool { return !stdinTaken.Swap(true) }
+
+// pipe remembers what binding read from it, so that the load can read that again.
+type pipe struct {
+	file *os.File
+	head bytes.Buffer
+}
+
+func (o *Opener) pipe(name string) (p *pipe, err error) {
+	if p = o.pipes[name]; p != nil {
+		return p, nil
+	}
+	switch p = (&pipe{file: os.Stdin}); {
+	case name != Stdin:
+		if p.file, err = os.Open(o.Path(name)); err != nil {
+			return nil, failure(name, err)
+		}
+	case !TakeStdin():
+		e := &errs.Error{Code: errs.IO, File: name, Message: "standard input holds the statements, or an earlier one has read it"}
+		return nil, errs.Hinted(e, "pass the statements with -c or -f, and read '-' in only one of them")
+	}
+	if o.pipes == nil {
+		o.pipes = map[string]*pipe{}
+	}
+	o.pipes[name] = p
+	return p, nil
+}
+
+// read returns the pipe's bytes from the start. Only peeking keeps them for the next call.
+func (o *Opener) read(p *pipe, peek bool) io.Reader {
+	rest := Interruptible(o.Ctx, p.file)
+	if peek {
+		rest = io.TeeReader(rest, &p.head)
+	}
+	return io.MultiReader(bytes.NewReader(p.head.Bytes()), rest)
+}
+
+// Repeatable reports whether the statement could read its inputs once more.
+func (o *Opener) Repeatable() bool { return len(o.pipes) == 0 }
+
+// Close closes the pipes.
+func (o *Opener) Close() {
+	for name, p := range o.pipes {
+		if name != Stdin {
+			_ = p.file.Close() // only read from
+		}
+	}
+}
