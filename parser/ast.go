@@ -148,7 +148,7 @@ type LoadOption struct {
 	Mode    string `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' | 'MERGE' ) | 'HEADER' | 'TRIM' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
 	Columns []Name `parser:"| 'COLUMNS' '(' @@ ( ',' @@ )* ')'"`
 	Count   string `parser:"| 'SKIP' @Number"`
-	Texts   []Text `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'ENCODING' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`
+	Texts   []Text `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'ENCODING' | 'DECIMAL' | 'THOUSANDS' | 'TIMEZONE' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`
 }
 
 // Show is SHOW.

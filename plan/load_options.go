@@ -1,11 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/penstockdb/penstock/catalog"
@@ -56,6 +56,9 @@ func (b *binder) loadOptions(s *parser.LoadCSV, t *catalog.Table) (*loadOptions,
 		e := errs.Hinted(errs.New(errs.Syntax, "the load has no MODE"), "add MODE APPEND to keep the table's rows, MODE OVERWRITE to replace them, or MODE MERGE to replace those with the same key")
 		return nil, b.src.Locate(s.Table.Offset, e)
 	}
+	if marks := o.spelling.Punctuation; marks.Thousands == cmp.Or(marks.Decimal, ".") {
+		return nil, b.refuse(given["THOUSANDS"], "the thousands mark is also the decimal mark", "for numbers like 1.234,5 write DECIMAL ',' THOUSANDS '.'")
+	}
 	d := &o.dialect
 	if d.Escape == d.Quote {
 		d.Escape = 0
@@ -105,9 +108,19 @@ func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOptio
 	case "COMMENT":
 		o.dialect.Comment, err = asciiMark(name, texts[0])
 	case "DATEFORMAT":
-		o.spelling.DateFormat, err = timeFormat(texts[0])
+		o.spelling.Dates, err = convert.FormatNamed(texts[0])
 	case "TIMESTAMPFORMAT":
-		o.spelling.TimestampFormat, err = timeFormat(texts[0])
+		o.spelling.Timestamps, err = convert.FormatNamed(texts[0])
+	case "TIMEZONE":
+		o.spelling.Zone, err = types.ZoneNamed(texts[0])
+	case "DECIMAL":
+		if texts[0] != "." {
+			o.spelling.Decimal, err = numberMark(name, texts[0])
+		}
+	case "THOUSANDS":
+		if texts[0] != "" {
+			o.spelling.Thousands, err = numberMark(name, texts[0])
+		}
 	}
 	return err
 }
@@ -142,11 +155,11 @@ func asciiMark(option, text string) (byte, error) {
 	return c[0], nil
 }
 
-func timeFormat(name string) (string, error) {
-	if _, ok := types.Epochs[strings.ToLower(name)]; !ok {
-		return "", errs.Unknown("format", name, slices.Sorted(maps.Keys(types.Epochs)))
+func numberMark(option, text string) (string, error) {
+	if r, _ := utf8.DecodeRuneInString(text); utf8.RuneCountInString(text) != 1 || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Cc) || r == '+' || r == '-' {
+		return "", errs.Hinted(errs.New(errs.Bind, "%s cannot be %s", option, errs.Quote(text)), "give one character that is no letter, digit or sign")
 	}
-	return strings.ToLower(name), nil
+	return text, nil
 }
 
 func (b *binder) fieldColumns(names []parser.Name, t *catalog.Table) ([]int, error) {

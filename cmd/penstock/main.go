@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	_ "time/tzdata" // so that TIMEZONE works on a machine that has no zone files
 
 	"github.com/alecthomas/kong"
 

@@ -2,8 +2,6 @@
 package convert
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/penstockdb/penstock/internal/csv"
@@ -11,13 +9,6 @@ import (
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
-
-// Spelling is how a file writes its values.
-type Spelling struct {
-	Nulls           []string // besides the empty field
-	DateFormat      string   // "" for ISO 8601, or a name in types.Epochs
-	TimestampFormat string
-}
 
 // Misfit is a field that its column cannot hold.
 type Misfit struct {
@@ -31,6 +22,7 @@ type Converter struct {
 	Dialect *csv.Dialect
 
 	ints   []int64
+	number []byte
 	misfit *Misfit
 }
 
@@ -60,14 +52,14 @@ func (c *Converter) Column(out *vec.Vector, r *csv.Records, field int) *Misfit {
 	case types.Text:
 		c.texts(out, in, r.Quoted)
 	case types.Decimal:
-		parseEach(c, out, in, vec.Values[decimal128.Num](out), types.ParseDecimal)
+		parseEach(c, out, in, vec.Values[decimal128.Num](out), punctuated(c, types.ParseDecimal))
 	case types.Double:
-		parseEach(c, out, in, vec.Values[float64](out), types.ParseFloat)
+		parseEach(c, out, in, vec.Values[float64](out), punctuated(c, types.ParseFloat))
 	case types.Real:
-		parseEach(c, out, in, vec.Values[float32](out), func(b []byte, t types.Type) (float32, *types.Misfit) {
+		parseEach(c, out, in, vec.Values[float32](out), punctuated(c, func(b []byte, t types.Type) (float32, *types.Misfit) {
 			f, misfit := types.ParseFloat(b, t)
 			return float32(f), misfit
-		})
+		}))
 	case types.BigInt, types.Timestamp, types.TimestampNano:
 		c.ordinals(out, in, vec.Values[int64](out))
 	default:
@@ -80,20 +72,15 @@ func (c *Converter) Column(out *vec.Vector, r *csv.Records, field int) *Misfit {
 
 // ordinals converts the types that are stored as integers.
 func (c *Converter) ordinals(out *vec.Vector, in column, values []int64) {
-	format := c.TimestampFormat
-	if out.Type.Kind == types.Date {
-		format = c.DateFormat
-	}
-	switch {
-	case out.Type.Kind == types.Boolean:
+	switch t := out.Type; {
+	case t.Kind == types.Boolean:
 		parseEach(c, out, in, values, func(b []byte, _ types.Type) (int64, *types.Misfit) { return types.ParseBool(b) })
-	case out.Type.IsInteger():
+	case t.IsInteger():
 		c.integers(out, in, values, nil)
-	case format != "":
-		epoch := types.Epochs[format]
-		c.integers(out, in, values, &epoch)
+	case c.format(t).Epoch != nil:
+		c.integers(out, in, values, c.format(t).Epoch)
 	default:
-		parseEach(c, out, in, values, types.ParseTime)
+		parseEach(c, out, in, values, c.times(t))
 	}
 }
 
@@ -117,13 +104,9 @@ func parseOne[T any](c *Converter, out *vec.Vector, row int, field []byte, parse
 		return value
 	}
 	if out.SetNull(row); c.misfit == nil {
-		c.misfit = &Misfit{row, misfit.Refuse(string(field), out.Type)}
+		c.misfit = &Misfit{row, c.refuse(field, out.Type, misfit)}
 	}
 	return zero
-}
-
-func (c *Converter) spellsNull(field []byte) bool {
-	return slices.ContainsFunc(c.Nulls, func(s string) bool { return s == string(field) })
 }
 
 // FirstFilled returns the first row of r that has more than spaces in a field, with that text.

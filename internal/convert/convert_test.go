@@ -106,7 +106,7 @@ func TestEpochsAgainstTime(t *testing.T) {
 			}
 			fields, want = append(fields, strconv.FormatInt(n, 10)), append(want, value)
 		}
-		c := &convert.Converter{Dialect: &dialect, Spelling: convert.Spelling{TimestampFormat: format}}
+		c := &convert.Converter{Dialect: &dialect, Spelling: convert.Spelling{Timestamps: convert.Format{Epoch: new(types.Epochs[format])}}}
 		check(t, c, vec.New(types.Of(types.Timestamp)), fields, want)
 	}
 }

@@ -18,6 +18,7 @@ func (c *Converter) integers(out *vec.Vector, in column, values []int64, epoch *
 	} else {
 		most >>= 64 - 8*t.Width()
 	}
+	parse = punctuated(c, parse)
 	// A spelling of NULL such as -999 looks like any other number to the kernel.
 	if slices.ContainsFunc(c.Nulls, func(s string) bool { return s != "" && s[len(s)-1]-'0' <= 9 }) {
 		parseEach(c, out, in, values, parse)

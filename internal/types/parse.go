@@ -23,6 +23,15 @@ var (
 	notUTF8    = &Misfit{"it is not valid UTF-8", ""}
 )
 
+// Unread reports whether the text's spelling was not understood, as against its value not fitting.
+func (m *Misfit) Unread() bool {
+	switch m {
+	case notBoolean, NotNumber, hasComma, notTime, ambiguous, bareCount, notCount, NotInFormat:
+		return true
+	}
+	return false
+}
+
 // Refuse returns the error for a text that does not fit t.
 func (m *Misfit) Refuse(text string, t Type) *errs.Error {
 	article := "a"
@@ -95,5 +104,5 @@ func malformed(b []byte) *Misfit {
 	if bytes.ContainsRune(b, ',') {
 		return hasComma
 	}
-	return notNumber
+	return NotNumber
 }

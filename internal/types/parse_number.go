@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 )
 
-var (
-	notNumber = &Misfit{"", "correct the value; if it stands for a missing one, name it with the load option NULL '...'"}
-	hasComma  = &Misfit{"it holds a comma", "write numbers with a point and no thousands mark"}
-)
+// NotNumber is the reason of a text that is no number at all.
+var NotNumber = &Misfit{"", "correct the value"}
+
+var hasComma = &Misfit{"it holds a comma", "write numbers with a point and no thousands mark"}
 
 // ParseInt reads an integer of type t. It accepts 12.0 and 1e3, which are exact.
 func ParseInt(b []byte, t Type) (int64, *Misfit) {

@@ -1,0 +1,168 @@
+package convert
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+	"sync"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// refuse returns the error for a field. Its hint names an option only after trying that option on
+// the field, so following it really reads the value.
+func (s *Spelling) refuse(field []byte, t types.Type, misfit *types.Misfit) *errs.Error {
+	e, b := misfit.Refuse(string(field), t), types.TrimSpace(field)
+	hint := ""
+	switch {
+	case t.IsNumber():
+		hint = s.numberAdvice(b, t)
+	case t.IsTime() && misfit.Unread():
+		hint = s.timeAdvice(b, t)
+	}
+	if hint == "" && misfit.Unread() {
+		hint = s.otherAdvice(b, t)
+	}
+	e.Hint = cmp.Or(hint, e.Hint)
+	return e
+}
+
+// missing is what exports write for no value, in lower case.
+var missing = strings.Fields(`na n/a n.a. null none nil nan nat missing unknown - -- . ? \n #n/a #value! #div/0! #ref! #num! #name? 0000-00-00`)
+
+func (s *Spelling) otherAdvice(b []byte, t types.Type) string {
+	text := string(b)
+	for _, word := range missing {
+		if strings.EqualFold(text, word) {
+			return nullAdvice(append(s.Nulls[:len(s.Nulls):len(s.Nulls)], text))
+		}
+	}
+	switch {
+	case len(b) > 1 && b[0] == '"' && b[len(b)-1] == '"':
+		return "if a space comes before its opening quote, add TRIM"
+	case t.IsNumber() && bytes.ContainsAny(b, "0123456789"):
+		return "write the bare number, with any minus in front; or load the column as TEXT, and convert it with replace() and CAST"
+	case t.IsNumber():
+		return "correct the value; " + nullAdvice(append(s.Nulls[:len(s.Nulls):len(s.Nulls)], "..."))
+	}
+	return ""
+}
+
+func nullAdvice(nulls []string) string {
+	list := make([]string, len(nulls))
+	for i, null := range nulls {
+		list[i] = literal(null)
+	}
+	if len(list) > 1 {
+		return "if it stands for a missing one, write NULL (" + strings.Join(list, ", ") + ")"
+	}
+	return "if it stands for a missing one, add NULL " + list[0]
+}
+
+func literal(text string) string { return types.TextValue(text).Literal() }
+
+// punctuations are the usual ones. Of those that give a number the same value, the first is named.
+var punctuations = []Punctuation{{}, {",", ""}, {"", ","}, {",", "."}, {"", " "}, {",", " "}, {"", "'"}, {",", "'"}}
+
+func (p Punctuation) options() string {
+	var options []string
+	if p.Decimal != "" {
+		options = append(options, "DECIMAL "+literal(p.Decimal))
+	}
+	if p.Thousands != "" {
+		options = append(options, "THOUSANDS "+literal(p.Thousands))
+	}
+	return cmp.Or(strings.Join(options, " "), "no DECIMAL or THOUSANDS")
+}
+
+// numberAdvice names the punctuations under which b is a number, each with the value that it gives.
+// One that t cannot hold is named only if no other is.
+func (s *Spelling) numberAdvice(b []byte, t types.Type) string {
+	own, ok := s.plain(nil, b)
+	seen := map[string]bool{string(own): ok}
+	var fitting, others []string
+	for _, p := range punctuations {
+		plain, ok := p.plain(nil, b)
+		if !ok || seen[string(plain)] || len(plain) > 2*types.MaxPrecision {
+			continue
+		}
+		seen[string(plain)] = true
+		switch _, misfit := types.Parse(string(plain), t); {
+		case misfit == nil:
+			fitting = append(fitting, p.options()+" reads it as "+string(plain))
+		case !misfit.Unread():
+			others = append(others, p.options()+" reads it as "+string(plain)+", which needs another type")
+		}
+	}
+	if _, misfit := types.Parse(string(own), t); ok && misfit != nil && !misfit.Unread() {
+		if fitting == nil {
+			return ""
+		}
+		return misfit.Refuse("", t).Hint + "; or " + strings.Join(fitting, ", and ")
+	}
+	if fitting == nil {
+		fitting = others
+	}
+	return strings.Join(fitting, ", and ")
+}
+
+// usualFormats are those that a hint tries: for each way to write a day, one for each time after it.
+var usualFormats = sync.OnceValue(func() (all [][]*types.TimeFormat) {
+	for _, day := range []string{
+		"%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%m.%d.%Y", "%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%Y-%m",
+		"%d/%m/%y", "%m/%d/%y", "%d-%m-%y", "%m-%d-%y", "%d.%m.%y", "%d-%b-%y", "%d %b %y", "%d%b%Y", "%a, %d %b %Y", "%A, %B %d, %Y", "%d. %m. %Y",
+	} {
+		var formats []*types.TimeFormat
+		for _, clock := range []string{
+			"", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z", " %H:%M:%S%z", " %H:%M:%S.%f%z",
+			", %H:%M:%S", ", %I:%M:%S %p", "T%H%M%S", "T%H%M%S%z", "%H%M%S", " %H.%M.%S",
+		} {
+			f, _ := types.CompileTimeFormat(day + clock) // a test holds that they compile
+			formats = append(formats, f)
+		}
+		all = append(all, formats)
+	}
+	return all
+})
+
+// timeAdvice names the formats that read b.
+func (s *Spelling) timeAdvice(b []byte, t types.Type) string {
+	option := "TIMESTAMPFORMAT"
+	if t.Kind == types.Date {
+		option = "DATEFORMAT"
+	}
+	verb := "add "
+	if s.format(t) != (Format{}) {
+		if _, misfit := types.ParseTime(b, t); misfit == nil {
+			return "it reads without " + option + ", which applies to every " + t.String() + " column"
+		}
+		verb = "write "
+	}
+	var found []string
+	for _, formats := range usualFormats() {
+		if !formats[0].Starts(b) {
+			continue
+		}
+		for _, f := range formats {
+			if _, misfit := f.Parse(b, types.Of(types.Timestamp), nil); misfit == nil || misfit == types.TooFine {
+				found = append(found, option+" "+literal(f.Text))
+				break
+			}
+		}
+	}
+	_, notCount := types.ParseDecimal(b, types.DecimalOf(types.MaxPrecision, 9))
+	switch digits := leadingDigits(b); {
+	case found != nil:
+		return verb + strings.Join(found, " or ")
+	case notCount == nil && digits == len("45296"):
+		return "if it is a spreadsheet's day number, format the cells as dates and save the file again"
+	case notCount == nil:
+		unit := []string{"s", "ms", "us", "ns"}[min(max(0, digits-9)/3, 3)]
+		return "if it counts from 1970, " + verb + option + " 'epoch_" + unit + "'"
+	}
+	if hint := s.otherAdvice(b, t); hint != "" {
+		return hint
+	}
+	return "correct the value, or describe its spelling with " + option + ", such as '%d/%m/%Y %H:%M'"
+}

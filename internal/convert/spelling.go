@@ -1,0 +1,120 @@
+package convert
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// Spelling is how a file writes its values. Its zero is the plain way.
+type Spelling struct {
+	Nulls []string // besides the empty field
+	Punctuation
+	Dates, Timestamps Format
+	Zone              *types.Zone
+}
+
+// Format is how a file writes its dates, or its timestamps. Its zero takes the usual spellings.
+type Format struct {
+	Epoch    *types.Epoch
+	Strptime *types.TimeFormat
+}
+
+// FormatNamed returns an epoch format, or else compiles one for strptime.
+func FormatNamed(text string) (f Format, err error) {
+	if epoch, ok := types.Epochs[strings.ToLower(text)]; ok {
+		return Format{Epoch: &epoch}, nil
+	}
+	f.Strptime, err = types.CompileTimeFormat(text)
+	return f, err
+}
+
+func (s *Spelling) format(t types.Type) Format {
+	if t.Kind == types.Date {
+		return s.Dates
+	}
+	return s.Timestamps
+}
+
+// times returns the parser of a date or a timestamp that is not a count.
+func (s *Spelling) times(t types.Type) parser[int64] {
+	switch f := s.format(t).Strptime; {
+	case f != nil:
+		return func(b []byte, t types.Type) (int64, *types.Misfit) { return f.Parse(b, t, s.Zone) }
+	case s.Zone != nil:
+		return func(b []byte, t types.Type) (int64, *types.Misfit) { return types.ParseTimeIn(b, t, s.Zone) }
+	}
+	return types.ParseTime
+}
+
+func (s *Spelling) spellsNull(field []byte) bool {
+	return slices.ContainsFunc(s.Nulls, func(s string) bool { return s == string(field) })
+}
+
+// Punctuation is the marks in a file's numbers. Its zero is a point, and no thousands mark.
+type Punctuation struct{ Decimal, Thousands string }
+
+// lookalikes are what spreadsheets write for a thousands mark that people would type so.
+var lookalikes = map[string][]string{" ": {"\u00a0", "\u202f", "\u2009"}, "'": {"\u2019"}}
+
+// plain appends a number as the parsers take it: with a point, and without thousands marks. It
+// fails for a point that means nothing here, and for a mark that is not between groups of three.
+func (p Punctuation) plain(dst, b []byte) (_ []byte, ok bool) {
+	if len(b) > 0 && (b[0] == '-' || b[0] == '+') {
+		dst, b = append(dst, b[0]), b[1:]
+	}
+	for first := true; ; first = false {
+		n := leadingDigits(b)
+		rest, marked := p.cutThousands(b[n:])
+		if first && marked && (n == 0 || n > 3 || b[0] == '0') || !first && n != 3 {
+			return dst, false
+		}
+		if dst, b = append(dst, b[:n]...), rest; !marked {
+			break
+		}
+	}
+	if p.Decimal == "" {
+		return append(dst, b...), true
+	}
+	if fraction, found := bytes.CutPrefix(b, []byte(p.Decimal)); found {
+		dst, b = append(dst, '.'), fraction
+	}
+	return append(dst, b...), bytes.IndexByte(b, '.') < 0
+}
+
+func (p Punctuation) cutThousands(b []byte) (rest []byte, found bool) {
+	if p.Thousands == "" || len(b) == 0 {
+		return b, false
+	}
+	if rest, found = bytes.CutPrefix(b, []byte(p.Thousands)); !found && b[0] >= 0x80 {
+		for _, mark := range lookalikes[p.Thousands] {
+			if rest, found = bytes.CutPrefix(b, []byte(mark)); found {
+				break
+			}
+		}
+	}
+	return rest, found
+}
+
+func leadingDigits(b []byte) (n int) {
+	for n < len(b) && b[n]-'0' <= 9 {
+		n++
+	}
+	return n
+}
+
+// punctuated returns a parser of numbers that takes the file's marks.
+func punctuated[T any](c *Converter, parse parser[T]) parser[T] {
+	if c.Punctuation == (Punctuation{}) {
+		return parse
+	}
+	return func(b []byte, t types.Type) (zero T, _ *types.Misfit) {
+		var ok bool
+		if c.number, ok = c.plain(c.number[:0], b); !ok {
+			return zero, types.NotNumber
+		}
+		return parse(c.number, t)
+	}
+}

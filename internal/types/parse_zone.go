@@ -1,0 +1,49 @@
+package types
+
+import (
+	"time"
+
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// Zone is the time zone of times that carry no offset. Nil is UTC.
+type Zone struct{ location *time.Location }
+
+// ZoneNamed returns the zone with an IANA name, or of a fixed offset.
+func ZoneNamed(name string) (*Zone, error) {
+	if offset, rest, ok := cutOffset([]byte(name)); ok && len(rest) == 0 {
+		if offset == 0 {
+			return nil, nil
+		}
+		return &Zone{time.FixedZone(name, int(offset))}, nil
+	}
+	location, err := time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" { // which would make the rows depend on the machine
+		e := errs.New(errs.Bind, "there is no time zone %s", errs.Quote(name))
+		return nil, errs.Hinted(e, "give its IANA name, such as 'Europe/Berlin' or 'America/New_York', or an offset such as '+02:00'")
+	}
+	return &Zone{location}, nil
+}
+
+// offset returns the seconds east of Greenwich at which the zone's clocks show wall, if they do so
+// exactly once. No zone is a day off UTC, so a change that matters lies within a day of wall.
+func (z *Zone) offset(wall int64) (int64, *Misfit) {
+	before, after := z.offsetAt(wall-secondsPerDay), z.offsetAt(wall+secondsPerDay)
+	if before == after {
+		return before, nil
+	}
+	switch early, late := z.offsetAt(wall-before) == before, z.offsetAt(wall-after) == after; {
+	case early && late:
+		return 0, repeatedTime
+	case early:
+		return before, nil
+	case late:
+		return after, nil
+	}
+	return 0, skippedTime
+}
+
+func (z *Zone) offsetAt(second int64) int64 {
+	_, offset := time.Unix(second, 0).In(z.location).Zone()
+	return int64(offset)
+}
