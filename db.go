@@ -36,6 +36,7 @@ type DB struct {
 	store     *storage.Store
 	pool      *mem.Pool
 	indexes   *keys.Cache
+	files     vfs.FS // outside the database, which statements name
 	workDir   string
 	temporary string // the folder to delete at Close
 
@@ -71,7 +72,7 @@ func Open(dir string, options *Options) (*DB, error) {
 }
 
 func open(fsys vfs.FS, dir string, options Options) (_ *DB, err error) {
-	db := &DB{workDir: options.WorkDir, settings: plan.DefaultSettings(), open: map[*transaction]bool{}}
+	db := &DB{files: fsys, workDir: options.WorkDir, settings: plan.DefaultSettings(), open: map[*transaction]bool{}}
 	for name, value := range map[string]int64{"threads": int64(options.Threads), "memory_limit": options.MemoryLimit} {
 		if value != 0 && err == nil {
 			err = db.settings.Set(name, strconv.FormatInt(value, 10))

@@ -55,7 +55,7 @@ func (st *statement) runPlan(ctx context.Context, p *plan.Plan, env operators.En
 
 // run runs the statement in the open transaction or, if that is nil, in one of its own.
 func (st *statement) run(ctx context.Context, open *transaction) (*Rows, error) {
-	st.inputs = &input.Opener{Dir: st.db.workDir}
+	st.inputs = &input.Opener{Dir: st.db.workDir, FS: st.db.files}
 	defer st.inputs.Close()
 	for attempt := 1; ; attempt++ {
 		rows, err := st.attempt(ctx, open)

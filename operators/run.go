@@ -219,6 +219,8 @@ func (r *run) sink(node plan.Node, source exec.Source) exec.Sink {
 		return breakerOf(r, n, newBuffer)
 	case *plan.Sort:
 		return breakerOf(r, n, newSort)
+	case *plan.WriteFile:
+		return newWriteFile(r, n)
 	case *plan.Output:
 		return &output{Output: n, emit: r.Output}
 	}

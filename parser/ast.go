@@ -19,6 +19,7 @@ type Statement struct {
 	Insert   *Insert      `parser:"| @@"`
 	Update   *Update      `parser:"| @@"`
 	Delete   *Delete      `parser:"| @@"`
+	Copy     *Copy        `parser:"| @@"`
 	Query    *Query       `parser:"| @@"`
 	Show     *Show        `parser:"| @@"`
 	Describe *Name        `parser:"| 'DESCRIBE' @@"`

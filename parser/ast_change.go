@@ -43,3 +43,12 @@ type Delete struct {
 	Alias *Alias `parser:"@@?"`
 	Where Expr   `parser:"( 'WHERE' @@ )?"`
 }
+
+// Copy is COPY ... TO.
+type Copy struct {
+	Pos            lexer.Position
+	Query          *Query `parser:"'COPY' ( '(' @@ ')'"`
+	Table          Name   `parser:"| @@ )"`
+	Path           Text   `parser:"'TO' @@"`
+	EscapeFormulas bool   `parser:"@( 'ESCAPE' 'FORMULAS' )?"`
+}

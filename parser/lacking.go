@@ -31,6 +31,10 @@ func lacking(tokens []lexer.Token, at int) string {
 		return "there is no WITH RECURSIVE"
 	case is(t, "ON") && is(&tokens[at+1], "CONFLICT"):
 		return "there is no ON CONFLICT; INSERT OR REPLACE replaces the row with the same primary key"
+	case is(&tokens[0], "COPY") && is(t, "FROM") && at == 2:
+		return "COPY only writes files; LOAD CSV and LOAD PARQUET read them"
+	case is(&tokens[0], "COPY") && at > 2 && is(&tokens[at-2], "TO"):
+		return "the name's extension gives the format, and CSV has a header; the one option is ESCAPE FORMULAS"
 	case is(t, ",") && inFrom(tokens[:at]):
 		return "tables are not joined with a comma; write JOIN ... ON"
 	case t.Type == word:

@@ -71,11 +71,13 @@ type Database interface {
 	// Resolve gives an external table the columns that its files have now.
 	Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*catalog.Table, error)
 	Locate(folder string) (absolute string, levels []string, _ error)
+	Owns(path string) bool
 }
 
 // Inputs is what binding needs to know of the files that a load names.
 type Inputs interface {
 	Path(name string) string
+	Writable(name string) error
 	Find(pattern string) ([]input.File, error)
 	Identify(input.File, input.Encoding) (input.File, error)
 	Peek(input.File) (io.ReadCloser, error)
@@ -126,6 +128,8 @@ func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
 		err = b.update(s.Update)
 	case s.Delete != nil:
 		err = b.delete(s.Delete)
+	case s.Copy != nil:
+		err = b.copyTo(s.Copy)
 	case s.Query != nil:
 		err = b.query(s.Query)
 	case s.Show != nil:

@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -127,6 +129,12 @@ func (s *Snapshot) Partitions(t *catalog.Table, spec catalog.Spec) (out []catalo
 		out = append(out, described)
 	}
 	return out, err
+}
+
+// Owns reports whether a path lies where the database keeps its segments.
+func (s *Snapshot) Owns(path string) bool {
+	absolute, err := filepath.Abs(path)
+	return err == nil && strings.HasPrefix(absolute, s.store.path(tablesDir)+string(filepath.Separator))
 }
 
 // Path returns the absolute path of a segment.

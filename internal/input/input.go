@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // File is an input as it was when the statement was bound.
@@ -34,6 +35,7 @@ func (f File) Stream() bool { return f.Pipe || f.packing != nil || f.Encoding.co
 type Opener struct {
 	Ctx   context.Context // ends a read that waits on a pipe
 	Dir   string          // where relative names start; "" is the working directory
+	FS    vfs.FS          // holds the files of LOAD PARQUET and COPY
 	pipes map[string]*pipe
 }
 

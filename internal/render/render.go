@@ -14,6 +14,7 @@ import (
 
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/explain"
+	"github.com/penstockdb/penstock/internal/rowtext"
 	"github.com/penstockdb/penstock/internal/screen"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -110,9 +111,9 @@ func (p *Printer) result(rows *penstock.Rows, makeWay func()) error {
 		_, _ = fmt.Fprintln(out, p.plan(rows.Plan(), on))
 		return out.Flush()
 	case p.Format == JSONL:
-		w = newJSONWriter(out, fields)
+		w = newEncodedWriter(out, rowtext.JSONLines(fields))
 	case p.Format == CSV:
-		w = newCSVWriter(out, fields)
+		w = newEncodedWriter(out, &rowtext.CSV{Fields: fields})
 	case on.Width == 0:
 		w = &fullTable{table: newTable(out, fields, on)}
 	default:

@@ -47,24 +47,32 @@ func (v Value) Time() time.Time {
 
 // String spells v so that Parse reads it back. NULL is spelled NULL.
 func (v Value) String() string {
+	if v.Valid && v.Type.Kind == Text {
+		return v.Text
+	}
+	return string(v.Append(make([]byte, 0, 48)))
+}
+
+// Append appends what String returns.
+func (v Value) Append(out []byte) []byte {
 	if !v.Valid {
-		return "NULL"
+		return append(out, "NULL"...)
 	}
 	switch v.Type.Kind {
 	case Boolean:
-		return strconv.FormatBool(v.Int != 0)
+		return strconv.AppendBool(out, v.Int != 0)
 	case Decimal:
-		return formatDecimal(v.Dec, v.Type.Scale)
+		return append(out, formatDecimal(v.Dec, v.Type.Scale)...)
 	case Real, Double:
-		return formatFloat(v.Float, 8*v.Type.Width())
+		return append(out, formatFloat(v.Float, 8*v.Type.Width())...)
 	case Text:
-		return v.Text
+		return append(out, v.Text...)
 	case Date:
-		return v.Time().Format(time.DateOnly)
+		return v.Time().AppendFormat(out, time.DateOnly)
 	case Timestamp, TimestampNano:
-		return v.Time().Format(time.RFC3339Nano)
+		return v.Time().AppendFormat(out, time.RFC3339Nano)
 	}
-	return strconv.FormatInt(v.Int, 10)
+	return strconv.AppendInt(out, v.Int, 10)
 }
 
 // Literal spells v as a statement does.

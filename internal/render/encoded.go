@@ -1,0 +1,27 @@
+package render
+
+import (
+	"bufio"
+
+	"github.com/penstockdb/penstock/internal/rowtext"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// encodedWriter prints rows for programs.
+type encodedWriter struct {
+	out     *bufio.Writer
+	encoder rowtext.Encoder
+}
+
+func newEncodedWriter(out *bufio.Writer, encoder rowtext.Encoder) encodedWriter {
+	_, _ = out.Write(encoder.Header(nil))
+	return encodedWriter{out, encoder}
+}
+
+func (w encodedWriter) write(b *vec.Batch) {
+	for row := range b.Rows {
+		_, _ = w.out.Write(w.encoder.Row(w.out.AvailableBuffer(), b, row))
+	}
+}
+
+func (encodedWriter) end() {}

@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// FileFormat is how COPY spells rows.
+type FileFormat string
+
+// The formats, as a plan shows them.
+const (
+	CSVFile     FileFormat = "CSV"
+	JSONLFile   FileFormat = "JSON Lines"
+	ParquetFile FileFormat = "Parquet"
+)
+
+var extensions = map[string]FileFormat{".csv": CSVFile, ".jsonl": JSONLFile, ".ndjson": JSONLFile, ".parquet": ParquetFile}
+
+// WriteFile writes its rows to one file outside the database, and then gives a row that tells of it.
+// In Parquet, the rows of a slice become a row group.
+type WriteFile struct {
+	Name           string // as the statement spelled it
+	Format         FileFormat
+	EscapeFormulas bool
+	Fields         []vec.Field
+	Report         []vec.Field
+}
+
+// Describe implements Node.
+func (w *WriteFile) Describe() (name, detail string) {
+	if detail = types.TextValue(w.Name).Literal() + " as " + string(w.Format); w.EscapeFormulas {
+		detail += ", escaping formulas"
+	}
+	return "WriteFile", detail
+}
+
+func (b *binder) copyTo(s *parser.Copy) error {
+	w, err := b.destination(s)
+	if err != nil {
+		return err
+	}
+	r, err := b.copied(s)
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for _, o := range r.outputs {
+		if seen[catalog.Fold(o.name)] {
+			return b.refuse(s.Pos.Offset, fmt.Sprintf("the file would have two columns %s", errs.Quote(o.name)), "give one another name with AS")
+		}
+		seen[catalog.Fold(o.name)], w.Fields = true, append(w.Fields, vec.Field{Name: o.name, Type: b.variables[o.id].typ})
+	}
+	rows := b.exactly(optimize(r.relation), r.ids())
+	if w.Format == ParquetFile && !b.evenSlices(rows) {
+		buffer := b.buffer(r.ids())
+		rows = &stream{workers: b.into(rows, buffer).Workers, source: buffer}
+	}
+	b.into(rows, w)
+	b.plan.Statement, b.plan.Result, b.plan.Pipelines[0].Main = "COPY TO "+types.TextValue(w.Name).Literal(), w.Report, true
+	return nil
+}
+
+func (b *binder) destination(s *parser.Copy) (*WriteFile, error) {
+	name, err := b.text(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	w := &WriteFile{Name: name, Format: extensions[strings.ToLower(filepath.Ext(name))], EscapeFormulas: s.EscapeFormulas}
+	w.Report = []vec.Field{textField("path"), countField("rows"), countField("bytes")}
+	switch at := s.Path.Offset(); {
+	case w.Format == "":
+		return nil, b.refuse(at, fmt.Sprintf("the name %s does not tell a format", errs.Quote(name)), "end it with .csv, .parquet or .jsonl")
+	case w.EscapeFormulas && w.Format != CSVFile:
+		return nil, b.refuse(at, "ESCAPE FORMULAS is for CSV, which spreadsheets open", "drop it, or end the name with .csv")
+	case b.Owns(b.Path(name)):
+		return nil, b.refuse(at, errs.Quote(name)+" lies among the database's own files", "write it to another folder")
+	}
+	return w, b.Writable(name)
+}
+
+func (b *binder) copied(s *parser.Copy) (*result, error) {
+	if s.Query != nil {
+		return b.bindQuery(s.Query, nil)
+	}
+	all := parser.Select{Items: []parser.SelectItem{{Pos: s.Pos, Star: true}}, From: &parser.TableRef{Pos: s.Pos, Name: s.Table}}
+	return b.bindSelect(&all, nil, nil)
+}
+
+// evenSlices reports whether the slices of a stream would make good row groups as they are: neither
+// tiny nor unbounded, and the same under any memory limit.
+func (b *binder) evenSlices(s *stream) bool {
+	const compression = 32 // more than most row groups shrink by
+	if slices.ContainsFunc(s.transforms, func(n Node) bool { _, keeps := n.(*Project); return !keeps }) {
+		return false
+	}
+	switch source := s.source.(type) {
+	case *Scan:
+		stored, err := b.Extent(source.Table)
+		return err == nil && (stored.RowGroups <= 1 || stored.Bytes/stored.RowGroups >= b.SliceBytes/compression)
+	case *Sort, *Buffer, *Values:
+		return true
+	}
+	return false
+}
