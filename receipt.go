@@ -14,7 +14,10 @@ type Receipt struct {
 	// a transaction, whose version comes with its commit.
 	Version int64
 
-	RowsRead     int64 // RowsLoaded plus RowsRejected
+	// CheckOnly says that the statement was a load with CHECK ONLY, which found no violation.
+	CheckOnly bool
+
+	RowsRead     int64 // RowsLoaded plus RowsRejected, except under CheckOnly
 	RowsLoaded   int64
 	RowsRejected int64
 	LinesSkipped int64 // empty lines, comments, filler, and those that SKIP passed over
@@ -55,8 +58,10 @@ func receiptOf(p *plan.Plan, result *operators.Result, version, began int64) (r 
 	}
 	switch l, c := result.Load, result.Changed; {
 	case l != nil:
-		r.Table, r.RowsRead, r.RowsLoaded, r.LinesSkipped = l.Table, l.Rows, l.Rows, l.Skipped
-		r.RowsInserted, r.RowsUpdated = c.Inserted, c.Updated
+		r.Table, r.RowsRead, r.LinesSkipped = l.Table, l.Rows, l.Skipped
+		if r.CheckOnly = c == nil; !r.CheckOnly {
+			r.RowsLoaded, r.RowsRejected, r.RowsInserted, r.RowsUpdated = l.Rows-l.Rejected, l.Rejected, c.Inserted, c.Updated
+		}
 		r.Bytes, r.Slices, r.Partitions = l.Bytes, l.Slices, l.Workers
 		fields, rows := tabulate([]Receipt{r}, (*Receipt).loadCells)
 		return r, fields, rows

@@ -21,8 +21,11 @@ type Rows struct {
 	receipt Receipt
 	report  *explain.Report
 
-	failure error // written before batches is closed
-	err     error
+	// These two are written before batches is closed.
+	failure error
+	final   *Receipt
+
+	err error
 }
 
 // finished returns the rows of a statement that has run. batch may be nil.
@@ -36,8 +39,9 @@ func finished(fields []vec.Field, batch *vec.Batch, receipt Receipt) *Rows {
 }
 
 // streaming returns rows that produce makes on another goroutine, as fast as they are read.
-func streaming(ctx context.Context, fields []vec.Field, produce func(context.Context, func(*vec.Batch) error) error) *Rows {
-	r := &Rows{schema: vec.Schema(fields), batches: make(chan *vec.Batch, 1)}
+// It may add to the receipt.
+func streaming(ctx context.Context, fields []vec.Field, receipt Receipt, produce func(context.Context, func(*vec.Batch) error, *Receipt) error) *Rows {
+	r := &Rows{schema: vec.Schema(fields), batches: make(chan *vec.Batch, 1), receipt: receipt, final: &receipt}
 	ctx, r.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(r.batches)
@@ -48,7 +52,7 @@ func streaming(ctx context.Context, fields []vec.Field, produce func(context.Con
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-		}))
+		}, r.final))
 	}()
 	return r
 }
@@ -66,7 +70,9 @@ func (r *Rows) Next() bool {
 	if ok {
 		r.record = b.Record(r.schema)
 	} else {
-		r.err = r.failure
+		if r.err = r.failure; r.final != nil {
+			r.receipt = *r.final
+		}
 		r.Close()
 	}
 	return ok
@@ -78,7 +84,7 @@ func (r *Rows) RecordBatch() arrow.RecordBatch { return r.record }
 // Err returns the failure that ended the rows early, if one did.
 func (r *Rows) Err() error { return r.err }
 
-// Receipt returns what the statement wrote.
+// Receipt returns what the statement wrote. That of CHECK ONLY is complete once Next has returned false.
 func (r *Rows) Receipt() Receipt { return r.receipt }
 
 // Plan returns the plan that EXPLAIN asked for, or nil for another statement.

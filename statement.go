@@ -30,6 +30,7 @@ type statement struct {
 
 	inputs   *input.Opener
 	executor *exec.Executor
+	streams  bool // it goes on after run has returned, and closes its inputs itself
 }
 
 func (st *statement) env(snapshot *storage.Snapshot) plan.Env {
@@ -56,7 +57,11 @@ func (st *statement) runPlan(ctx context.Context, p *plan.Plan, env operators.En
 // run runs the statement in the open transaction or, if that is nil, in one of its own.
 func (st *statement) run(ctx context.Context, open *transaction) (*Rows, error) {
 	st.inputs = &input.Opener{Dir: st.db.workDir, FS: st.db.files}
-	defer st.inputs.Close()
+	defer func() {
+		if !st.streams {
+			st.inputs.Close()
+		}
+	}()
 	for attempt := 1; ; attempt++ {
 		rows, err := st.attempt(ctx, open)
 		if errs.CodeOf(err) != errs.Conflict || open != nil || attempt == mostAttempts || !st.inputs.Repeatable() {
@@ -97,15 +102,7 @@ func (st *statement) attempt(ctx context.Context, open *transaction) (*Rows, err
 		err = errs.Hinted(errs.New(errs.Bind, "%s cannot run inside a transaction, since no rollback could undo it", p.Statement), "COMMIT or ROLLBACK first")
 	case st.tree.Explain == nil && p.Streams:
 		t.read(p)
-		rows = streaming(ctx, p.Result, func(ctx context.Context, emit func(*vec.Batch) error) error {
-			defer end()
-			env := st.operatorEnv(snapshot)
-			env.Output = emit
-			_, err := st.runPlan(ctx, p, env)
-			return err
-		})
-		rows.receipt.Warnings = warnings
-		return rows, nil
+		return st.stream(ctx, p, snapshot, warnings, end), nil
 	default:
 		rows, err = st.complete(ctx, t, p, snapshot, open == nil)
 	}
@@ -113,6 +110,23 @@ func (st *statement) attempt(ctx context.Context, open *transaction) (*Rows, err
 		rows.receipt.Warnings = slices.Concat(warnings, rows.receipt.Warnings, late)
 	}
 	return rows, err
+}
+
+// stream runs a plan that changes nothing, as its rows are read.
+func (st *statement) stream(ctx context.Context, p *plan.Plan, snapshot *storage.Snapshot, warnings []string, end func() []string) *Rows {
+	st.streams = true
+	return streaming(ctx, p.Result, Receipt{Warnings: warnings}, func(ctx context.Context, emit func(*vec.Batch) error, final *Receipt) error {
+		defer end()
+		defer st.inputs.Close()
+		env := st.operatorEnv(snapshot)
+		env.Output, st.inputs.Ctx = emit, ctx
+		result, err := st.runPlan(ctx, p, env)
+		if err == nil {
+			*final, _, _ = receiptOf(p, result, 0, 0)
+			final.Warnings = slices.Concat(warnings, final.Warnings)
+		}
+		return err
+	})
 }
 
 // complete runs a plan to its end, and commits it if the transaction is its own.

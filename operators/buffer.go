@@ -15,6 +15,7 @@ import (
 type buffer struct {
 	idle
 	*plan.Buffer
+	verdict *verdict
 	store   spill.Store
 	batches []spooled
 	starts  []extent // of each batch, and then the end
@@ -28,12 +29,9 @@ type buffer struct {
 type extent struct{ rows, weight int64 }
 
 func newBuffer(r *run, node *plan.Buffer) *buffer {
-	b := &buffer{Buffer: node, starts: []extent{{}}, filled: []int64{0}}
+	b := &buffer{Buffer: node, verdict: &r.verdict, starts: []extent{{}}, filled: []int64{0}}
 	if node.Like != nil {
 		b.like = r.breakers[node.Like].(*buffer)
-	}
-	if node.Numbered {
-		r.verdict.locate = func(at keys.Position) (string, int64) { return "", b.firsts[at.Slice] + int64(at.Row) + 1 }
 	}
 	return b
 }
@@ -74,7 +72,10 @@ func (b *buffer) Slices(*exec.Task) (int, error) {
 	if b.like != nil {
 		n = len(b.like.filled) - 1
 	}
-	b.firsts = make([]int64, n)
+	if b.firsts = make([]int64, n); b.Numbered {
+		b.verdict.origin = nil
+		b.verdict.locate = func(at keys.Position) (string, int64) { return "", b.firsts[at.Slice] + int64(at.Row) + 1 }
+	}
 	return n, nil
 }
 

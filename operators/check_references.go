@@ -47,9 +47,9 @@ func (c *checkReferences) Part(t *exec.Task) exec.Part { return probePart{c.part
 func (p probePart) Push(t *exec.Task, b *vec.Batch) error {
 	for _, probe := range p.sink.probes {
 		p.local.keys.Encode(b, probe.Positions, probe.layout)
-		if row := probe.index.FirstMissing(&p.local.keys); row >= 0 {
-			p.sink.verdict.report(&fault{rule: probe.Rule, at: newRow(t.Slice, t.Row+row), err: noParent(probe.Rule, valuesAt(b, probe.Positions, row))})
-		}
+		p.sink.verdict.reportRows(t, probe.Rule, probe.index.Missing(&p.local.keys), func(row int) *errs.Error {
+			return noParent(probe.Rule, valuesAt(b, probe.Positions, row))
+		})
 	}
 	return p.collectPart.Push(t, b)
 }

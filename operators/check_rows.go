@@ -1,8 +1,6 @@
 package operators
 
 import (
-	"fmt"
-
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
@@ -11,8 +9,7 @@ import (
 	"github.com/penstockdb/penstock/plan"
 )
 
-// checkRows reports the first row of each batch that breaks each NOT NULL and CHECK, and passes
-// the batch on as it is.
+// checkRows reports the rows that break a NOT NULL or a CHECK, and passes the batch on as it is.
 type checkRows struct {
 	*plan.CheckRows
 	verdict *verdict
@@ -24,19 +21,6 @@ type checker struct {
 }
 
 func (c *checkRows) Apply(t *exec.Task, b *vec.Batch, push exec.Push) error {
-	report := func(check plan.RowCheck, row int, e *errs.Error) {
-		c.verdict.report(&fault{rule: check.Rule, at: newRow(t.Slice, t.Row+row), err: e})
-	}
-	for _, check := range c.NotNull {
-		if v := b.Columns[check.Positions[0]]; v.NullCount() > 0 {
-			row := 0
-			for !v.IsNull(row) {
-				row++
-			}
-			e := errs.New(errs.NotNull, "column %s: the value is missing, and the column is NOT NULL", check.Columns[0])
-			report(check, row, errs.Hinted(e, "fill it in"))
-		}
-	}
 	local := exec.Local(t, func() *checker {
 		local := &checker{}
 		for _, check := range c.Checks {
@@ -44,22 +28,60 @@ func (c *checkRows) Apply(t *exec.Task, b *vec.Batch, push exec.Push) error {
 		}
 		return local
 	})
-	var size int64
-	for i, check := range c.Checks {
-		passed, failure := local.tests[i].EvalPrefix(b)
-		if local.rows = expr.RowsThatAre(local.rows[:0], passed, false); len(local.rows) > 0 {
-			row := int(local.rows[0])
-			report(check, row, broken(check.Rule, valuesAt(b, check.Positions, row), "breaks "+check.Definition(), "correct the value"))
-		} else if failure != nil {
-			what := fmt.Sprintf("breaks %s, since %s", check.Definition(), failure.Err.Message)
-			report(check, failure.Row, broken(check.Rule, valuesAt(b, check.Positions, failure.Row), what, "correct the value"))
+	for _, check := range c.NotNull {
+		v := b.Columns[check.Positions[0]]
+		if v.NullCount() == 0 {
+			continue
 		}
+		local.rows = local.rows[:0]
+		for row := range b.Rows {
+			if v.IsNull(row) {
+				local.rows = append(local.rows, int32(row))
+			}
+		}
+		c.verdict.reportRows(t, check.Rule, local.rows, func(int) *errs.Error {
+			e := errs.New(errs.NotNull, "column %s: the value is missing, and the column is NOT NULL", check.Columns[0])
+			return errs.Hinted(e, "fill it in")
+		})
+	}
+	var size int64
+	for i := range c.Checks {
+		c.test(t, local, i, b, 0)
 		size += local.tests[i].Size()
 	}
 	if err := t.Scratch(size); err != nil {
 		return err
 	}
 	return push(b)
+}
+
+// test applies a CHECK to b, which is the current batch from its row first on. An expression that
+// fails names only one of the rows where it does, so then each half is tested by itself.
+func (c *checkRows) test(t *exec.Task, local *checker, i int, b *vec.Batch, first int) {
+	check := c.Checks[i]
+	passed, failure := local.tests[i].Eval(b)
+	switch half := b.Rows / 2; {
+	case failure == nil:
+		local.rows = expr.RowsThatAre(local.rows[:0], passed, false)
+	case half == 0:
+		local.rows = append(local.rows[:0], 0)
+	default:
+		if c.verdict.ledger != nil || c.verdict.wants(check.Rule, newRow(t.Slice, t.Row+first)) {
+			c.test(t, local, i, b.Copy(0, half), first)
+			c.test(t, local, i, b.Copy(half, b.Rows), first+half)
+		}
+		return
+	}
+	for j := range local.rows {
+		local.rows[j] += int32(first)
+	}
+	c.verdict.reportRows(t, check.Rule, local.rows, func(row int) *errs.Error {
+		what := "breaks " + check.Definition()
+		if failure != nil {
+			what += ", since " + failure.Err.Message
+		}
+		return broken(check.Rule, valuesAt(b, check.Positions, row-first), what, "correct the value")
+	})
 }
 
 func valuesAt(b *vec.Batch, positions []int, row int) []types.Value {

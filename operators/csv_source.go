@@ -19,6 +19,7 @@ import (
 type LoadCounts struct {
 	Table         string
 	Rows, Skipped int64
+	Rejected      int64 // of Rows
 	Bytes, Slices int64
 	Workers       int
 }
@@ -32,12 +33,14 @@ type csvSource struct {
 	mu     sync.Mutex
 	counts *LoadCounts
 	places []csvPlace // by slice
+	summed sync.Once
 }
 
 // csvPlace is what is kept of a slice to turn a position into a line.
 type csvPlace struct {
 	input int
 	lines csv.LineMap
+	above int64 // the lines in the slices of the file before this one; known once all have ended
 }
 
 // csvReader is one worker's buffers.
@@ -80,6 +83,11 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 	})
 	r.converter.Dialect = &in.Dialect
 	r.splitter.Reset(&slice.text, &in.Dialect, in.Shape, s.window)
+	if s.run.verdict.ledger != nil {
+		r.splitter.Lenient = func(f csv.Fault) {
+			s.run.verdict.report(t, &fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
+		}
+	}
 	for !s.run.verdict.refusedBy(t.Slice) {
 		records := r.splitter.Next()
 		if records == nil {
@@ -87,6 +95,11 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 		}
 		if records.Rows == 0 {
 			continue
+		}
+		if l := s.run.verdict.ledger; l != nil {
+			if err := l.originals.keep(t, records); err != nil {
+				return err
+			}
 		}
 		if s.convert(t, r, records, in); s.Tagged {
 			r.batch.Columns[len(in.Fields)].Fill(types.IntValue(types.Integer, int64(slice.input)), records.Rows)
@@ -99,7 +112,7 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 		}
 	}
 	if f := r.splitter.Fault; f != nil {
-		s.run.verdict.report(&fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
+		s.run.verdict.refuse(&fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
 	}
 	if err := s.note(t, &slice, &r.splitter); err != nil || !s.run.verdict.refusedBy(t.Slice) {
 		return err
@@ -109,23 +122,27 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 
 func (s *csvSource) convert(t *exec.Task, r *csvReader, records *csv.Records, in *plan.CSVInput) {
 	r.batch.Rows = records.Rows
+	for field := in.Shape.MinFields; field < in.Shape.Fields; field++ {
+		for row, text := range convert.Filled(records, field) {
+			e := errs.New(errs.CSV, "field %d holds %s, but the header gives it no name", field+1, errs.Quote(text))
+			e.Value, e.Hint = &text, "quote a field that holds the delimiter, or drop a field with _ in COLUMNS (...)"
+			if !s.run.verdict.report(t, &fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, t.Row+row), err: e}) {
+				break
+			}
+		}
+	}
 	for i, field := range in.Fields {
 		if field < 0 {
 			r.batch.Columns[i].Fill(s.Defaults[i], records.Rows)
-		} else if misfit := r.converter.Column(r.batch.Columns[i], records, field); misfit != nil {
+			continue
+		}
+		r.converter.Column(r.batch.Columns[i], records, field, func(misfit convert.Misfit) bool {
 			misfit.Err.Message = fmt.Sprintf("column %s: %s", s.Table.Columns[i].Name, misfit.Err.Message)
 			if in.Preamble.Header == nil && catalog.Fold(*misfit.Err.Value) == catalog.Fold(s.Table.Columns[i].Name) {
 				misfit.Err.Hint = "if this line names the columns, add HEADER"
 			}
-			s.run.verdict.report(&fault{rule: plan.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+misfit.Row), err: misfit.Err})
-		}
-	}
-	for field := in.Shape.MinFields; field < in.Shape.Fields; field++ {
-		if row, text, found := convert.FirstFilled(records, field); found {
-			e := errs.New(errs.CSV, "field %d holds %s, but the header gives it no name", field+1, errs.Quote(text))
-			e.Value, e.Hint = &text, "quote a field that holds the delimiter, or drop a field with _ in COLUMNS (...)"
-			s.run.verdict.report(&fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, t.Row+row), err: e})
-		}
+			return s.run.verdict.report(t, &fault{rule: plan.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+misfit.Row), err: misfit.Err})
+		})
 	}
 }
 
@@ -135,7 +152,7 @@ func (s *csvSource) note(t *exec.Task, slice *csvSlice, splitter *csv.Splitter) 
 	for len(s.places) <= t.Slice {
 		s.places = append(s.places, csvPlace{})
 	}
-	s.places[t.Slice] = csvPlace{slice.input, splitter.Lines}
+	s.places[t.Slice] = csvPlace{input: slice.input, lines: splitter.Lines}
 	s.counts.Rows += int64(t.Row)
 	s.counts.Skipped += int64(splitter.Skipped)
 	s.counts.Bytes += slice.bytes
@@ -147,13 +164,14 @@ func (s *csvSource) note(t *exec.Task, slice *csvSlice, splitter *csv.Splitter) 
 }
 
 func (s *csvSource) locate(at keys.Position) (file string, line int64) {
+	s.summed.Do(func() {
+		for i := 1; i < len(s.places); i++ {
+			if before := &s.places[i-1]; before.input == s.places[i].input {
+				s.places[i].above = before.above + int64(before.lines.Count)
+			}
+		}
+	})
 	place := &s.places[at.Slice]
 	in := &s.Inputs[place.input]
-	line = in.Preamble.Lines + int64(place.lines.Line(at.Row)) + 1
-	for _, earlier := range s.places[:at.Slice] {
-		if earlier.input == place.input {
-			line += int64(earlier.lines.Count)
-		}
-	}
-	return in.Name, line
+	return in.Name, in.Preamble.Lines + place.above + int64(place.lines.Line(at.Row)) + 1
 }

@@ -13,6 +13,9 @@ type RowCounts struct {
 
 // define adds the changes that need no pipeline.
 func (r *run) define(p *plan.Plan) error {
+	if p.CreateRejects != nil {
+		r.change(&storage.Change{Kind: storage.CreateTable, Table: p.CreateRejects})
+	}
 	switch {
 	case p.Create != nil:
 		r.change(&storage.Change{Kind: storage.CreateTable, Table: p.Create})

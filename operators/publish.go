@@ -24,7 +24,10 @@ func (p *publish) Finish(t *exec.Task) error {
 	countFiles(t, change.Add)
 	// Of the rows that a write removes, either all come back or none does.
 	replaced := min(added, removed)
-	if r.result.Changed = (&RowCounts{p.Table.Name, added - replaced, replaced, removed - replaced}); added+removed == 0 && r.result.Load == nil {
+	if !p.Aside {
+		r.result.Changed = &RowCounts{p.Table.Name, added - replaced, replaced, removed - replaced}
+	}
+	if added+removed == 0 && (r.result.Load == nil || p.Aside) {
 		return nil
 	}
 	r.change(change)

@@ -47,6 +47,9 @@ type run struct {
 	Env
 	result     Result
 	verdict    verdict
+	ledger     *ledger // nil unless the plan has one
+	again      bool    // the last two pipelines are to run once more
+	repeats    int
 	keySets    map[*plan.KeySet]*keySet
 	sides      map[*plan.JoinSide]*joinSide
 	removals   map[*plan.Removal]*removal
@@ -80,6 +83,10 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 			return nil, err
 		}
 	}
+	if p.Ledger != nil {
+		r.ledger = newLedger(r, p.Ledger)
+		r.verdict.ledger = r.ledger
+	}
 	if err := r.define(p); err != nil {
 		return nil, err
 	}
@@ -105,7 +112,9 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 		for _, free := range r.spent {
 			free()
 		}
-		r.spent = nil
+		if r.spent = nil; r.again {
+			p.Pipelines, r.again = slices.Insert(p.Pipelines, i+1, p.Pipelines[i-1], p.Pipelines[i]), false
+		}
 	}
 	return &r.result, nil
 }
@@ -150,6 +159,10 @@ func (r *run) source(node plan.Node) exec.Source {
 		return newScan(r, n)
 	case *plan.Vacuum:
 		return &vacuum{r, n}
+	case *plan.Ledger:
+		return newListFaults(r)
+	case *plan.Survivors:
+		return newSurvivors(r, n)
 	case *plan.Values:
 		return values{n.Rows}
 	case *plan.KeyShards:
@@ -192,7 +205,9 @@ func (r *run) sink(node plan.Node, source exec.Source) exec.Sink {
 	case *plan.IndexKeys:
 		return newIndexKeys(r, n, shards)
 	case *plan.Validate:
-		return &validate{run: r, Validate: n, shards: shards}
+		return newValidate(r, n, shards)
+	case *plan.MarkReplaced:
+		return newMarkReplaced(r, n, shards)
 	case *plan.StageFiles:
 		return newStageFiles(r, n)
 	case *plan.LimitPartitions:

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/types"
@@ -21,25 +22,59 @@ type fault struct {
 	err   *errs.Error    // without its place, which is known only once the slices before have ended
 }
 
-// verdict keeps the least fault of a statement.
+// verdict takes the faults of a statement, and keeps the least, which refuses it. While it has a
+// ledger, the faults go there instead.
 //
 // A bad row is data, not a failure of the executor. Every check reports here and carries on: what
 // it then finds in that row or after it ranks later, so no check has to know of another. The source
-// stops at the first slice with a fault, and the key checks still judge the rows up to there.
+// stops at the first slice that loses the statement, and the key checks still judge the rows up to there.
 type verdict struct {
 	// locate returns where a new row stands in its file: on a line of CSV, or as a row of Parquet.
 	// The source sets it. With no file it is the row's number, and with no function the row has no place.
 	locate func(keys.Position) (file string, line int64)
+	// origin, if set, returns the position that a row had before the rejects were taken out.
+	origin    func(keys.Position) keys.Position
+	ledger    *ledger
+	summarize func(refusal *errs.Error) // may be nil
 
 	mu    sync.Mutex
 	least atomic.Pointer[fault]
 }
 
-func (v *verdict) report(f *fault) {
+func precedes(rule *plan.Rule, at keys.Position, f *fault) bool {
+	return cmp.Or(cmp.Compare(rule.Tier, f.rule.Tier), at.Compare(f.at), cmp.Compare(rule.Rank, f.rule.Rank)) < 0
+}
+
+// wants reports whether a fault could matter, and so is worth describing.
+func (v *verdict) wants(rule *plan.Rule, at keys.Position) bool {
+	least := v.least.Load()
+	return (least == nil || precedes(rule, at, least)) && (v.ledger == nil || v.ledger.wants(at))
+}
+
+// report takes a fault, and says whether those in later rows are wanted too.
+func (v *verdict) report(t *exec.Task, f *fault) (more bool) {
+	if v.ledger != nil {
+		return v.ledger.add(t, f)
+	}
+	v.refuse(f)
+	return false
+}
+
+// reportRows reports some rows of the current batch, in order, for as long as they are wanted.
+func (v *verdict) reportRows(t *exec.Task, rule *plan.Rule, rows []int32, describe func(row int) *errs.Error) {
+	for _, row := range rows {
+		at := newRow(t.Slice, t.Row+int(row))
+		if v.wants(rule, at) && !v.report(t, &fault{rule: rule, at: at, err: describe(int(row))}) {
+			return
+		}
+	}
+}
+
+// refuse takes a fault that no statement survives.
+func (v *verdict) refuse(f *fault) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	least := v.least.Load()
-	if least == nil || cmp.Or(cmp.Compare(f.rule.Tier, least.rule.Tier), f.at.Compare(least.at), cmp.Compare(f.rule.Rank, least.rule.Rank)) < 0 {
+	if least := v.least.Load(); least == nil || precedes(f.rule, f.at, least) {
 		v.least.Store(f)
 	}
 }
@@ -47,10 +82,10 @@ func (v *verdict) report(f *fault) {
 // refused reports whether the statement is lost.
 func (v *verdict) refused() bool { return v.least.Load() != nil }
 
-// refusedBy reports whether a slice or one before it has a fault.
+// refusedBy reports whether a slice or one before it has lost the statement.
 func (v *verdict) refusedBy(slice int) bool {
 	f := v.least.Load()
-	return f != nil && f.at.Slice <= slice
+	return f != nil && f.at.Slice <= slice || v.ledger != nil && v.ledger.lostBy(slice)
 }
 
 // refusal returns the least fault as an error, or nil.
@@ -59,6 +94,21 @@ func (v *verdict) refusal() error {
 	if f == nil {
 		return nil
 	}
+	if v.origin != nil && f.at.New {
+		if f.at = v.origin(f.at); f.first != nil && f.first.New {
+			f.first = new(v.origin(*f.first))
+		}
+		f.err.Hint += "; REJECTS sets no row aside for this rule, and judges it without the rejected rows"
+	}
+	e := v.explain(f)
+	if v.summarize != nil {
+		v.summarize(e)
+	}
+	return e
+}
+
+// explain completes the error of a fault with its rule and its place.
+func (v *verdict) explain(f *fault) *errs.Error {
 	e := f.err
 	e.Table, e.Constraint, e.Column = f.rule.Table, f.rule.Constraint, strings.Join(f.rule.Columns, ", ")
 	if f.at.New && v.locate != nil {

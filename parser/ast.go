@@ -146,10 +146,17 @@ type LoadCSV struct {
 // LoadOption is one option of a load. Its first token names it.
 type LoadOption struct {
 	Tokens  []lexer.Token
-	Mode    string `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' | 'MERGE' ) | 'HEADER' | 'TRIM' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
-	Columns []Name `parser:"| 'COLUMNS' '(' @@ ( ',' @@ )* ')'"`
-	Count   string `parser:"| 'SKIP' @Number"`
-	Texts   []Text `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'ENCODING' | 'DECIMAL' | 'THOUSANDS' | 'TIMEZONE' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`
+	Mode    string   `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' | 'MERGE' ) | 'HEADER' | 'TRIM' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
+	Columns []Name   `parser:"| 'COLUMNS' '(' @@ ( ',' @@ )* ')'"`
+	Count   string   `parser:"| 'SKIP' @Number"`
+	Texts   []Text   `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'ENCODING' | 'DECIMAL' | 'THOUSANDS' | 'TIMEZONE' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`
+	Rejects *Rejects `parser:"| 'CHECK' 'ONLY' | 'REJECTS' 'INTO' @@"`
+}
+
+// Rejects is what follows REJECTS INTO.
+type Rejects struct {
+	Table Name   `parser:"@@"`
+	Limit string `parser:"( 'LIMIT' @Number )?"`
 }
 
 // Show is SHOW.

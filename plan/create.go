@@ -19,12 +19,16 @@ type definition struct {
 	names       map[string]bool // of constraints, folded
 }
 
+func newTable(name string) *catalog.Table {
+	return &catalog.Table{ID: catalog.ID(strings.ToLower(rand.Text()[:16])), Name: name, Kind: catalog.Plain}
+}
+
 func (b *binder) create(s *parser.CreateTable) (err error) {
 	b.plan.Statement = "CREATE TABLE " + s.Name.Text
 	if _, err := b.Catalog().ByName(s.Name.Text); err == nil && s.IfNotExists {
 		return nil
 	}
-	t := &catalog.Table{ID: catalog.ID(strings.ToLower(rand.Text()[:16])), Name: s.Name.Text, Kind: catalog.Plain}
+	t := newTable(s.Name.Text)
 	d := &definition{binder: b, columnIndex: indexColumns(t), names: map[string]bool{}}
 	var fill func() error
 	switch {

@@ -78,7 +78,14 @@ func (c *CheckReferences) Describe() (name, detail string) {
 
 // Validate judges sets shard by shard, and then refuses the statement if any rule was broken,
 // here or upstream.
-type Validate struct{ Checks []KeyCheck }
+type Validate struct {
+	Checks []KeyCheck
+	// Round, if not 0, says that the faults go to a ledger and refuse nothing yet. The rows that lower
+	// rounds took out are not seen.
+	Round int
+	// Repeats says that this pipeline and the one before run again for as long as it finds faults.
+	Repeats bool
+}
 
 // KeyCheck is a rule about how often keys come. Without In, each key of Keys comes there at most
 // Bound times. With it, each comes at least Bound times in In.
@@ -133,7 +140,7 @@ func (b *binder) scanKeys(scan *Scan, sets ...*KeySet) (workers int, _ error) {
 }
 
 // validate adds the pipeline that judges checks.
-func (b *binder) validate(workers int, checks []KeyCheck) {
+func (b *binder) validate(workers int, checks []KeyCheck) *Validate {
 	shards := &KeyShards{}
 	for _, c := range checks {
 		if c.probed() {
@@ -145,5 +152,7 @@ func (b *binder) validate(workers int, checks []KeyCheck) {
 			}
 		}
 	}
-	b.add(workers, shards, nil, &Validate{checks})
+	v := &Validate{Checks: checks}
+	b.add(workers, shards, nil, v)
+	return v
 }

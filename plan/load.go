@@ -104,7 +104,7 @@ func (b *binder) load(s *parser.LoadCSV) error {
 		w.lacks = source.lacks()
 		source.Tagged = len(w.lacks) > 1
 	}
-	return b.write(w)
+	return b.writeLoad(w, options.rejects, options.checkOnly)
 }
 
 // lacks returns the columns that each input has no field for, or just once if they agree.

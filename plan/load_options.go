@@ -21,6 +21,8 @@ type loadOptions struct {
 	mode        string
 	header      bool
 	ignoreExtra bool
+	checkOnly   bool
+	rejects     *parser.Rejects
 	skip        int64
 	columns     []int // for each field, as COLUMNS has it: its column, or -1
 	dialect     csv.Dialect
@@ -91,6 +93,10 @@ func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOptio
 		o.encoding, err = input.EncodingNamed(texts[0])
 	case "IGNORE":
 		o.ignoreExtra = true
+	case "CHECK":
+		o.checkOnly = true
+	case "REJECTS":
+		o.rejects = option.Rejects
 	case "COLUMNS":
 		o.columns, err = b.fieldColumns(option.Columns, t)
 	case "SKIP":

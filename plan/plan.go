@@ -30,6 +30,7 @@ type Plan struct {
 
 	// What the statement changes without reading a row.
 	Create         *catalog.Table
+	CreateRejects  *catalog.Table
 	Alter          *catalog.Table // as it is to be
 	Drop           *catalog.Table
 	DropPartitions *DropPartitions
@@ -38,6 +39,7 @@ type Plan struct {
 	Expire bool
 
 	Compaction *Compaction
+	Ledger     *Ledger // takes the faults until a pipeline lists them
 }
 
 // Pipeline is a source, streaming transforms and sinks.

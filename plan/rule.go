@@ -23,6 +23,8 @@ type Rule struct {
 	// Of all faults, the refusal is that of the lowest tier, then the first row, then the lowest
 	// rank. Rules that need the whole input have a tier above 0.
 	Tier, Rank int
+	// Round is that of the Validate which judges the rule for a ledger; 0 for a rule about one row.
+	Round int
 }
 
 // Within a row, a malformed record comes first; then each column's value and its NOT NULL; then
@@ -30,6 +32,9 @@ type Rule struct {
 
 // RecordRule returns the rule that a record be well formed.
 func RecordRule(t *catalog.Table) *Rule { return &Rule{Table: t.Name} }
+
+// OfRecord reports whether r is that rule.
+func (r *Rule) OfRecord() bool { return r.Code == "" }
 
 // ValueRule returns the rule that a value fit the type of its column.
 func ValueRule(t *catalog.Table, column int) *Rule {

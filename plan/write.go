@@ -40,6 +40,7 @@ type Publish struct {
 	// KeepsKeys says that each removed row comes back with the same values where other rows depend on them.
 	KeepsKeys bool
 	AtCommit  []*Rule // what the commit may have to judge
+	Aside     bool    // the rows are a load's rejects, and not what its receipt is about
 }
 
 // Describe implements Node.
@@ -64,6 +65,11 @@ type write struct {
 	// For a merge: the columns that each input lacks. If there are several, a last column says which
 	// a row is from.
 	lacks [][]int
+
+	// For a load with REJECTS: what another write of the same rows judges.
+	rowsChecked bool
+	skips       func(*catalog.Constraint) bool
+	aside       bool
 }
 
 // changes reports whether the write may put values in some columns that were not there.
@@ -89,9 +95,11 @@ func (b *binder) write(w *write) error {
 	if err != nil {
 		return err
 	}
-	checks, err := b.checkRows(t)
-	if err != nil {
-		return err
+	checks := &CheckRows{}
+	if !w.rowsChecked {
+		if checks, err = b.checkRows(t); err != nil {
+			return err
+		}
 	}
 	var merge *merging
 	if w.kind == Merge {
@@ -125,8 +133,7 @@ func (b *binder) write(w *write) error {
 	} else {
 		sinks = append(sinks, stage)
 	}
-	first := !slices.ContainsFunc(b.plan.Pipelines, func(p Pipeline) bool { return p.Main })
-	b.into(s, sinks...).Main = first
+	b.readInput(s, sinks)
 	if merge != nil {
 		if _, _, err := merge.markReplaced(nil); err != nil {
 			return err
@@ -143,6 +150,12 @@ func (b *binder) write(w *write) error {
 	return nil
 }
 
+// readInput adds the pipeline that checks the new rows, which is the main one unless another came before.
+func (b *binder) readInput(s *stream, sinks []Node) {
+	first := !slices.ContainsFunc(b.plan.Pipelines, func(p Pipeline) bool { return p.Main })
+	b.into(s, sinks...).Main = first
+}
+
 // publish ends the plan of a write: it drops the removed rows, and adds Publish to the last pipeline.
 func (b *binder) publish(w *write, stored catalog.Extent) {
 	t := w.table
@@ -150,14 +163,16 @@ func (b *binder) publish(w *write, stored catalog.Extent) {
 		scan := &Scan{Table: t, Without: w.removal, Rewrites: true}
 		b.add(b.workers(stored.RowGroups), scan.readAll(), nil, &RewriteFiles{w.removal})
 	}
-	publish := &Publish{Table: t, Kind: w.kind, Removal: w.removal, KeepsKeys: w.keepsKeys()}
-	touch := catalog.Touch{
-		Table: t.ID, Added: w.kind != Delete, Whole: w.kind == Overwrite,
-		Removed: w.kind != Append && stored.Rows > 0 && !publish.KeepsKeys, SameKeys: w.kind == Update && publish.KeepsKeys,
-	}
-	for _, a := range b.Catalog().Owed([]catalog.Touch{touch}) {
-		publish.AtCommit = append(publish.AtCommit, b.constraintRule(a.Table, a.Constraint))
-	}
+	publish := &Publish{Table: t, Kind: w.kind, Removal: w.removal, KeepsKeys: w.keepsKeys(), AtCommit: b.atCommit(w, stored), Aside: w.aside}
 	last := &b.plan.Pipelines[len(b.plan.Pipelines)-1]
 	last.Sinks = append(last.Sinks, publish)
+}
+
+// atCommit returns the rules that the commit of a write may have to judge.
+func (b *binder) atCommit(w *write, stored catalog.Extent) []*Rule {
+	touch := catalog.Touch{
+		Table: w.table.ID, Added: w.kind != Delete, Whole: w.kind == Overwrite,
+		Removed: w.kind != Append && stored.Rows > 0 && !w.keepsKeys(), SameKeys: w.kind == Update && w.keepsKeys(),
+	}
+	return mapped(b.Catalog().Owed([]catalog.Touch{touch}), func(a catalog.Audit) *Rule { return b.constraintRule(a.Table, a.Constraint) })
 }

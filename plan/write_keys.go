@@ -40,7 +40,7 @@ func (b *binder) planKeys(w *write) (*keyPlan, error) {
 	p, t := &keyPlan{collect: CollectKeys{New: true}}, w.table
 	for i := range t.Constraints {
 		switch k := &t.Constraints[i]; {
-		case !w.changes(k.Columns):
+		case !w.changes(k.Columns), w.skips != nil && w.skips(k):
 		case k.Kind == catalog.PrimaryKey, k.Kind == catalog.Unique, k.Kind == catalog.Cardinality && k.Max > 0:
 			p.checks = append(p.checks, KeyCheck{Rule: b.constraintRule(t, k), Keys: p.ownSet(t, k.Columns), Bound: max(1, k.Max)})
 		case k.Kind == catalog.Reference:

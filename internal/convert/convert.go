@@ -2,6 +2,8 @@
 package convert
 
 import (
+	"iter"
+
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/penstockdb/penstock/internal/csv"
@@ -23,7 +25,7 @@ type Converter struct {
 
 	ints   []int64
 	number []byte
-	misfit *Misfit
+	report func(Misfit) bool // nil once it has had enough
 }
 
 // column is one field of every record.
@@ -43,11 +45,11 @@ func (c *column) at(row int) []byte {
 }
 
 // Column fills out from one field of r, which has rows. A field that does not fit becomes NULL,
-// and the first such is returned.
-func (c *Converter) Column(out *vec.Vector, r *csv.Records, field int) *Misfit {
+// and is shown to report for as long as that asks for more.
+func (c *Converter) Column(out *vec.Vector, r *csv.Records, field int, report func(Misfit) (more bool)) {
 	in, t := columnOf(r, field), out.Type
 	out.Reset(r.Rows)
-	c.misfit = nil
+	c.report = report
 	switch t.Kind {
 	case types.Text:
 		c.texts(out, in, r.Quoted)
@@ -67,7 +69,6 @@ func (c *Converter) Column(out *vec.Vector, r *csv.Records, field int) *Misfit {
 		c.ordinals(out, in, c.ints)
 		out.SetOrdinals(c.ints)
 	}
-	return c.misfit
 }
 
 // ordinals converts the types that are stored as integers.
@@ -103,19 +104,20 @@ func parseOne[T any](c *Converter, out *vec.Vector, row int, field []byte, parse
 	if misfit == nil {
 		return value
 	}
-	if out.SetNull(row); c.misfit == nil {
-		c.misfit = &Misfit{row, c.refuse(field, out.Type, misfit)}
+	if out.SetNull(row); c.report != nil && !c.report(Misfit{row, c.refuse(field, out.Type, misfit)}) {
+		c.report = nil
 	}
 	return zero
 }
 
-// FirstFilled returns the first row of r that has more than spaces in a field, with that text.
-func FirstFilled(r *csv.Records, field int) (row int, text string, found bool) {
-	in := columnOf(r, field)
-	for row := range r.Rows {
-		if b := in.at(row); len(types.TrimSpace(b)) > 0 {
-			return row, string(b), true
+// Filled yields the rows of r that have more than spaces in a field, with that text.
+func Filled(r *csv.Records, field int) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		in := columnOf(r, field)
+		for row := range r.Rows {
+			if b := in.at(row); len(types.TrimSpace(b)) > 0 && !yield(row, string(b)) {
+				return
+			}
 		}
 	}
-	return 0, "", false
 }

@@ -39,7 +39,8 @@ const misfit = "misfit"
 // check converts fields and compares each with want, which is a spelled value, NULL or misfit.
 func check(t *testing.T, c *convert.Converter, out *vec.Vector, fields, want []string) {
 	t.Helper()
-	got := c.Column(out, records(t, fields), 1)
+	var got *convert.Misfit
+	c.Column(out, records(t, fields), 1, func(m convert.Misfit) bool { got = &m; return false })
 	for row, field := range fields {
 		if v := out.Value(row); v.String() != want[row] && (want[row] != misfit || v.Valid) {
 			t.Fatalf("%q as %s: got %s, want %s", field, out.Type, v, want[row])

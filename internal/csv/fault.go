@@ -21,6 +21,18 @@ func (s *Splitter) fail(e *errs.Error) {
 	s.Fault = &Fault{s.row, e}
 }
 
+// malformed refuses a whole record, which runs from start to end.
+func (s *Splitter) malformed(e *errs.Error, start, end, lines int) {
+	if s.Lenient == nil {
+		s.fail(e)
+		return
+	}
+	s.Lenient(Fault{Row: s.row, Err: e})
+	s.before, s.fin = s.before[:s.out.Rows*s.out.Stride], s.fin[:s.out.Rows*s.out.Stride]
+	s.span(start, end)
+	s.endRow(0, lines)
+}
+
 // tooLong refuses a record that runs from start to at least end. It comes before every other
 // fault, since the cutter hands over no more than the limit for certain.
 func (s *Splitter) tooLong(start, end int) bool {
@@ -39,10 +51,11 @@ func (s *Splitter) unclosed(start, linesDown int) {
 	}
 }
 
-func (s *Splitter) textAfterQuote(start, quote, field int) {
+// textAfterQuote returns the record's flaw, and ends the slice with it unless the splitter is lenient.
+func (s *Splitter) textAfterQuote(start, quote, field int) *errs.Error {
 	rest := bytes.TrimLeft(s.text[quote+1:s.end], " ")
 	if s.tooLong(start, s.end-len(rest)) {
-		return
+		return nil
 	}
 	e := errs.New(errs.CSV, "field %d has text after its closing quote", field+1)
 	switch {
@@ -53,7 +66,10 @@ func (s *Splitter) textAfterQuote(start, quote, field int) {
 	default:
 		e.Hint = s.otherDelimiter(rest[:1], 1, "double a quote inside a quoted field; if quotes in this file are plain text, add QUOTE ''")
 	}
-	s.fail(e)
+	if s.Lenient == nil {
+		s.fail(e)
+	}
+	return e
 }
 
 func (s *Splitter) invalidUTF8(record []byte) {
@@ -71,14 +87,14 @@ func (s *Splitter) invalidUTF8(record []byte) {
 	s.fail(errs.Hinted(errs.New(errs.CSV, "byte 0x%02X is not valid UTF-8", record[0]), "name the file's encoding, such as ENCODING 'windows-1252', or save it as UTF-8"))
 }
 
-func (s *Splitter) wrongCount(record []byte, fields int) {
+func (s *Splitter) wrongCount(record []byte, fields int) *errs.Error {
 	want, hint := s.shape.MinFields, "add the missing fields, or name those that the file has with COLUMNS (...)"
 	if fields > want {
 		want, hint = s.shape.Fields, "quote a field that holds the delimiter, or drop a field with _ in COLUMNS (...)"
 	}
 	e := errs.New(errs.CSV, "the record has %s where %d belong", errs.Count(fields, "field"), want)
 	e.Hint = s.otherDelimiter(record, want-1, hint)
-	s.fail(e)
+	return e
 }
 
 func (s *Splitter) otherDelimiter(text []byte, times int, otherwise string) string {

@@ -2,7 +2,10 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"unicode/utf8"
+
+	"github.com/penstockdb/penstock/internal/errs"
 )
 
 // record splits the record at s.pos by walking its marks. It serves every window that is not regular.
@@ -13,6 +16,7 @@ func (s *Splitter) record() {
 		return
 	}
 	fields, lines, filler := 0, 1, true
+	var flaw *errs.Error
 	for before := start - 1; ; {
 		p := s.mark()
 		if d.Spaces != KeepSpaces {
@@ -31,8 +35,12 @@ func (s *Splitter) record() {
 			}
 			p = s.mark()
 			if stop := s.fieldEnd(p); stop != end+1 && (stop < 0 || len(bytes.Trim(text[end+1:stop], " ")) > 0) {
-				s.textAfterQuote(start, end, fields)
-				return
+				if flaw = cmp.Or(flaw, s.textAfterQuote(start, end, fields)); s.Fault != nil {
+					return
+				}
+				for s.fieldEnd(p) < 0 { // as for the cutter, quotes in the rest of the field are text
+					p = s.mark()
+				}
 			}
 		} else {
 			for end = s.fieldEnd(p); end < 0; end = s.fieldEnd(p) {
@@ -47,7 +55,7 @@ func (s *Splitter) record() {
 			s.before, s.fin = append(s.before, int32(before)), append(s.fin, int32(end))
 		}
 		if before = p; isLineEnd(text[p]) {
-			s.endRecord(p, fields, lines, filler)
+			s.endRecord(p, fields, lines, filler, flaw)
 			return
 		}
 	}
@@ -107,7 +115,7 @@ func (s *Splitter) passLineEnd(p int) {
 }
 
 // endRecord keeps, skips or refuses the record whose line end is at p.
-func (s *Splitter) endRecord(p, fields, lines int, filler bool) {
+func (s *Splitter) endRecord(p, fields, lines int, filler bool, flaw *errs.Error) {
 	start, record := s.pos, s.text[s.pos:p]
 	s.passLineEnd(p)
 	several := s.shape.Fields > 1
@@ -115,12 +123,15 @@ func (s *Splitter) endRecord(p, fields, lines int, filler bool) {
 	case s.tooLong(start, p):
 	case !s.ascii && !utf8.Valid(record):
 		s.invalidUTF8(record)
+	case flaw != nil:
+		s.malformed(flaw, start, p, lines)
 	case several && fields == 1 && len(bytes.Trim(record, " \t")) == 0, fields > 1 && filler && !s.shape.KeepFiller:
 		s.before, s.fin = s.before[:s.out.Rows*s.out.Stride], s.fin[:s.out.Rows*s.out.Stride]
 		s.skipLine()
 	case !filler && (fields < s.shape.MinFields || fields > s.shape.Fields && !s.shape.ragged):
-		s.wrongCount(record, fields)
+		s.malformed(s.wrongCount(record, fields), start, p, lines)
 	default:
+		s.span(start, p)
 		s.endRow(fields, lines)
 	}
 }
@@ -133,4 +144,10 @@ func (s *Splitter) endRow(fields, lines int) {
 	s.Lines.add(s.row, lines)
 	s.row++
 	s.out.Rows++
+}
+
+func (s *Splitter) span(start, end int) {
+	if s.Lenient != nil {
+		s.spans = append(s.spans, int32(start), int32(end))
+	}
 }

@@ -23,6 +23,8 @@ type Records struct {
 	Before, End  []int32
 	Rows, Stride int
 	Quoted       bool // some field may be quoted
+	// Spans has, for a lenient splitter, where in Text each record starts and where its line end does.
+	Spans []int32
 }
 
 // Splitter splits the records of one slice, a window at a time, so that text and positions are
@@ -31,6 +33,9 @@ type Splitter struct {
 	Lines   LineMap // of the records so far, and of the one at fault
 	Skipped int     // lines that hold no record
 	Fault   *Fault  // the malformed record that ended the slice
+	// Lenient, if set after Reset, is told of each malformed record whose end is certain. That record
+	// becomes a row of empty fields, and the slice goes on.
+	Lenient func(Fault)
 
 	dialect  *Dialect
 	shape    Shape
@@ -46,6 +51,7 @@ type Splitter struct {
 	indexed     int     // where marks stop
 	ascii       bool    // all that was indexed since the window began
 	before, fin []int32
+	spans       []int32
 }
 
 // Reset starts on text, which the cutter made, in windows of about the given number of bytes.
@@ -53,12 +59,14 @@ func (s *Splitter) Reset(text *Text, d *Dialect, shape Shape, window int) {
 	*s = Splitter{
 		dialect: d, shape: shape, window: window,
 		text: text.buf, pos: text.start, end: text.end, blanks: text.blanksBefore, Skipped: text.blanksAfter,
-		indexed: text.start, marks: s.marks, before: s.before[:0], fin: s.fin[:0],
+		indexed: text.start, marks: s.marks, before: s.before[:0], fin: s.fin[:0], spans: s.spans,
 	}
 }
 
 // Size returns the memory that the splitter takes.
-func (s *Splitter) Size() int64 { return 4 * int64(cap(s.marks)+cap(s.before)+cap(s.fin)) }
+func (s *Splitter) Size() int64 {
+	return 4 * int64(cap(s.marks)+cap(s.before)+cap(s.fin)+cap(s.spans))
+}
 
 // Next returns the next records, valid until the next call, or nil at the end or at a fault.
 func (s *Splitter) Next() *Records {
@@ -66,9 +74,10 @@ func (s *Splitter) Next() *Records {
 		return nil
 	}
 	s.out = Records{Text: s.text, Stride: s.shape.Fields}
-	s.before, s.fin = s.before[:0], s.fin[:0]
+	s.before, s.fin, s.spans = s.before[:0], s.fin[:0], s.spans[:0]
 	if s.blanks > 0 {
 		for ; s.blanks > 0 && s.out.Rows < s.window; s.blanks-- {
+			s.span(s.pos, s.pos)
 			s.endRow(0, 1)
 		}
 	} else if !s.splitRegular() {
@@ -77,7 +86,7 @@ func (s *Splitter) Next() *Records {
 			s.record()
 		}
 	}
-	if s.out.End == nil {
+	if s.out.Spans = s.spans; s.out.End == nil {
 		s.out.Before, s.out.End = s.before, s.fin
 	}
 	return &s.out
@@ -117,6 +126,9 @@ func (s *Splitter) splitRegular() bool {
 	}
 	if !s.ascii && !utf8.Valid(text[from:to]) {
 		return false
+	}
+	for i := 0; s.Lenient != nil && i < found.marks; i += stride {
+		s.span(int(marks[i])+1, int(marks[i+fields]))
 	}
 	s.Lines.add(s.row, rows)
 	s.row, s.pos = s.row+rows, to

@@ -51,6 +51,8 @@ type Error struct {
 	FirstLine int64  `json:"first_line,omitempty"`
 	Excerpt   string `json:"excerpt,omitempty"` // a statement's line, and a caret under the fault
 
+	Violations int64 `json:"violations,omitempty"` // how many CHECK ONLY listed
+
 	Err error `json:"-"` // the cause, which Unwrap returns
 }
 

@@ -18,26 +18,26 @@ func IndexBytes(s *Set) int64 {
 
 // Build indexes one share of s. Different shares may be built in parallel.
 func (x *Index) Build(s *Set, share Share) error {
-	var j Judge
+	var scratch []byte
 	for shard := share.from; shard < share.to; shard++ {
 		t, one := &x.tables[shard], Share{shard, shard + 1}
 		keys := s.Count(one)
 		if s.Layout.wide() {
 			keys = 0
-			if _, err := j.first(s, one, func(uint64, []byte) bool { keys++; return false }); err != nil {
+			if err := s.walk(one, nil, &scratch, func(*Run, int, uint64, []byte) { keys++ }); err != nil {
 				return err
 			}
 		}
 		t.reset(keys, s.Layout.wide())
-		if _, err := j.first(s, one, func(hash uint64, key []byte) bool { t.add(hash, key); return false }); err != nil {
+		if err := s.walk(one, nil, &scratch, func(_ *Run, _ int, hash uint64, key []byte) { t.add(hash, key) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// FirstMissing returns the row of the first of k's keys that is not in the index, or -1.
-func (x *Index) FirstMissing(k *Keys) int {
+// Missing returns the rows of those of k's keys that are not in the index. They last until k changes.
+func (x *Index) Missing(k *Keys) []int32 {
 	// Most keys sit in their home slot. Looking there with no branch lets the cache misses of many
 	// keys overlap; only the rest are searched one by one, and find their line loaded.
 	k.suspects = vec.Resize(k.suspects, len(k.hashes))
@@ -47,14 +47,15 @@ func (x *Index) FirstMissing(k *Keys) int {
 		suspects[n] = int32(i)
 		n += oneIf(t.hashes[home(hash, t.size)] != hash) | oneIf(hash == 0) | oneIf(t.wide)
 	}
+	missing := suspects[:0]
 	for _, i := range suspects[:n] {
 		hash := k.hashes[i]
 		t := &x.tables[shardOf(hash)]
 		if at := t.find(hash, k.key(int(i))); t.hashes[at] == 0 && t.counts[at] == 0 {
-			return int(k.rows[i])
+			missing = append(missing, k.rows[i])
 		}
 	}
-	return -1
+	return missing
 }
 
 func oneIf(b bool) int {

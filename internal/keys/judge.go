@@ -1,113 +1,146 @@
 package keys
 
 import (
-	"bytes"
 	"errors"
 
 	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// Offence is the first key, by position, that breaks a rule.
+// Offence is an entry that breaks a rule. It is lent for the length of a call.
 type Offence struct {
 	At    Position
-	Key   []types.Value
 	First Position // of a repeated key: its first holder
 	Count int64    // of a scarce key: how often it was found
 
-	hash  uint64
-	bytes []byte
+	layout Layout
+	hash   uint64
+	bytes  []byte
 }
+
+// Key returns the entry's values.
+func (o *Offence) Key() []types.Value { return o.layout.decode(o.hash, o.bytes) }
 
 // Judge judges shares of sets. It belongs to one worker.
 //
 // If a share's distinct keys outgrow the budget, it is judged in several passes that each take a
-// part of the hashes. The verdict is the same.
+// part of the hashes. The offences are the same, and only their order differs.
 type Judge struct {
 	Budget  int64
 	Reserve func(bytes int64) error // raises the worker's memory to that much
 
 	table        table
+	firsts       []holder // by slot of the table
 	scratch      []byte
 	pass, passes uint64
 }
 
+// holder is an entry, by the rank of its run in the set.
+type holder struct{ run, row uint32 }
+
 var errOverBudget = errors.New("keys: the table outgrew its budget")
 
-// Repeated finds the first entry whose key has already come most times.
-func (j *Judge) Repeated(s *Set, share Share, most int64) (*Offence, error) {
-	o, err := j.inPasses(func() (*Offence, error) { return j.count(s, share, most) })
-	if o == nil || err != nil {
-		return nil, err
-	}
-	o.Key = s.Layout.decode(o.hash, o.bytes)
-	first, err := j.first(s, share, func(hash uint64, key []byte) bool { return hash == o.hash && bytes.Equal(key, o.bytes) })
-	if err != nil {
-		return nil, err
-	}
-	o.First = first.At
-	return o, nil
-}
-
-// Scarce finds the first entry of wanted whose key comes fewer than least times in s.
-func (j *Judge) Scarce(wanted, s *Set, share Share, least int64) (*Offence, error) {
-	if wanted.Len() == 0 {
-		return nil, nil
-	}
-	return j.inPasses(func() (*Offence, error) {
-		if _, err := j.count(s, share, 1<<32); err != nil {
-			return nil, err
+// Repeated reports each entry whose key has already come most times. The entries of some rows,
+// which may be nil, do not count.
+func (j *Judge) Repeated(s *Set, without *Rows, share Share, most int64, report func(*Offence)) error {
+	return j.inPasses(0, 1, func() error {
+		top, err := j.count(s, without, share)
+		if err != nil || top <= most {
+			return err
 		}
-		count := func(hash uint64, key []byte) int64 { return int64(j.table.counts[j.table.find(hash, key)]) }
-		o, err := j.first(wanted, share, func(hash uint64, key []byte) bool { return j.inPass(hash) && count(hash, key) < least })
-		if o != nil {
-			o.Key, o.Count = wanted.Layout.decode(o.hash, o.bytes), count(o.hash, o.bytes)
+		// Only now that there is an offence is it worth noting who holds each key.
+		t := &j.table
+		if err := j.Reserve(tableBytes(int64(t.size/2), t.wide) + int64(cap(t.arena)+8*len(t.counts))); err != nil {
+			return err
 		}
-		return o, err
+		j.firsts = vec.Resize(j.firsts[:0], len(t.counts))
+		clear(t.counts)
+		o, run := &Offence{layout: s.Layout}, 0
+		return s.walk(share, without, &j.scratch, func(r *Run, row int, hash uint64, key []byte) {
+			if !j.inPass(hash) {
+				return
+			}
+			for s.runs[run] != r {
+				run++
+			}
+			slot := t.find(hash, key)
+			if t.counts[slot] == 0 {
+				j.firsts[slot] = holder{uint32(run), uint32(row)}
+			}
+			if int64(t.counts[slot]) < most {
+				t.counts[slot]++
+				return
+			}
+			first := j.firsts[slot]
+			o.At, o.First, o.hash, o.bytes = r.at(row), s.runs[first.run].at(int(first.row)), hash, key
+			report(o)
+		})
 	})
 }
+
+// Scarce reports each entry of wanted whose key comes fewer than least times in s. It leaves out of
+// wanted the entries of some rows, which may be nil.
+func (j *Judge) Scarce(wanted *Set, without *Rows, s *Set, share Share, least int64, report func(*Offence)) error {
+	if wanted.Len() == 0 {
+		return nil
+	}
+	return j.inPasses(0, 1, func() error {
+		if _, err := j.count(s, nil, share); err != nil {
+			return err
+		}
+		o := &Offence{layout: wanted.Layout}
+		return wanted.walk(share, without, &j.scratch, func(r *Run, row int, hash uint64, key []byte) {
+			if !j.inPass(hash) {
+				return
+			}
+			if count := int64(j.table.counts[j.table.find(hash, key)]); count < least {
+				o.At, o.Count, o.hash, o.bytes = r.at(row), count, hash, key
+				report(o)
+			}
+		})
+	})
+}
+
+func (r *Run) at(row int) Position { return Position{r.origin.New, r.origin.Slice, row} }
 
 func (j *Judge) inPass(hash uint64) bool { return hash>>32&(j.passes-1) == j.pass }
 
-func (j *Judge) inPasses(judge func() (*Offence, error)) (first *Offence, _ error) {
-	for j.pass, j.passes = 0, 1; j.pass < j.passes; {
-		switch o, err := judge(); {
-		case errors.Is(err, errOverBudget):
-			j.pass, j.passes = 0, 2*j.passes
-		case err != nil:
-			return nil, err
-		default:
-			if j.pass++; o != nil && (first == nil || o.At.Compare(first.At) < 0) {
-				first = o
-			}
-		}
+// inPasses halves a pass that outgrows the budget, which it does before it has reported anything.
+func (j *Judge) inPasses(pass, passes uint64, judge func() error) error {
+	j.pass, j.passes = pass, passes
+	if err := judge(); !errors.Is(err, errOverBudget) {
+		return err
 	}
-	return first, nil
+	if err := j.inPasses(pass, 2*passes, judge); err != nil {
+		return err
+	}
+	return j.inPasses(pass+passes, 2*passes, judge)
 }
 
-// count fills the table, up to the first run in which a key comes more than most times.
-func (j *Judge) count(s *Set, share Share, most int64) (_ *Offence, failure error) {
+// count fills the table, and returns how often the commonest key comes.
+func (j *Judge) count(s *Set, without *Rows, share Share) (_ int64, failure error) {
 	t, wide := &j.table, s.Layout.wide()
 	keys := min(s.Count(share), j.Budget/tableBytes(4, wide))
 	if err := j.Reserve(tableBytes(keys, wide)); err != nil {
-		return nil, err
+		return 0, err
 	}
 	t.reset(keys, wide)
-	arena := 0 // the capacity that was paid for
-	o, err := j.first(s, share, func(hash uint64, key []byte) bool {
+	arena, top := 0, uint32(0) // arena is the capacity that was paid for
+	err := s.walk(share, without, &j.scratch, func(_ *Run, _ int, hash uint64, key []byte) {
 		if failure != nil || !j.inPass(hash) {
-			return false
+			return
 		}
 		if t.full() || len(t.arena) > arena {
 			if arena, failure = cap(t.arena), j.makeRoom(); failure != nil {
-				return false
+				return
 			}
 		}
-		return int64(t.add(hash, key)) > most
+		top = max(top, t.add(hash, key))
 	})
 	if failure != nil {
-		return nil, failure
+		return 0, failure
 	}
-	return o, err
+	return int64(top), err
 }
 
 func (j *Judge) makeRoom() error {
@@ -128,26 +161,4 @@ func (j *Judge) makeRoom() error {
 		t.grow()
 	}
 	return nil
-}
-
-// first shows offends the entries of a share, those of each key in order of position, and returns
-// the least that it accepts.
-func (j *Judge) first(s *Set, share Share, offends func(hash uint64, key []byte) bool) (o *Offence, _ error) {
-	wide := s.Layout.wide()
-	for _, r := range s.runs {
-		data, err := r.read(share, &j.scratch)
-		if err != nil {
-			return nil, err
-		}
-		for len(data) > 0 {
-			hash, row, key, rest := nextEntry(data, wide)
-			if data = rest; offends(hash, key) && (o == nil || row < o.At.Row) {
-				o = &Offence{At: Position{r.origin.New, r.origin.Slice, row}, hash: hash, bytes: bytes.Clone(key)}
-			}
-		}
-		if o != nil {
-			break
-		}
-	}
-	return o, nil
 }

@@ -3,6 +3,7 @@ package keys
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -135,65 +136,76 @@ func (f *fixture) set(numbers []int) *Set {
 	return s
 }
 
-func describe(o *Offence) string {
-	if o == nil {
-		return "none"
-	}
-	return fmt.Sprintf("%q at %v, first at %v, found %d times", o.Key, o.At, o.First, o.Count)
+func describe(key []types.Value, o *Offence) string {
+	return fmt.Sprintf("%q at %v, first at %v, found %d times", key, o.At, o.First, o.Count)
 }
 
-// expect compares want with the earliest offence over all shares.
-func (f *fixture) expect(trial int, want *Offence, judge func(Share) (*Offence, error)) {
+// expect compares want with the offences of all shares.
+func (f *fixture) expect(trial int, want []string, judge func(Share, func(*Offence)) error) {
 	f.Helper()
-	var got *Offence
+	var got []string
 	for i, n := 0, []int{1, 1, 3, 7}[f.r.IntN(4)]; i < n; i++ {
-		o, err := judge(ShareOf(i, n))
-		if f.must(err); o != nil && (got == nil || o.At.Compare(got.At) < 0) {
-			got = o
-		}
+		f.must(judge(ShareOf(i, n), func(o *Offence) { got = append(got, describe(o.Key(), o)) }))
 	}
-	if describe(got) != describe(want) {
-		f.Fatalf("trial %d: got %s, want %s", trial, describe(got), describe(want))
+	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		f.Fatalf("trial %d: got %d offences, %.300s; want %d, %.300s", trial, len(got), fmt.Sprint(got), len(want), fmt.Sprint(want))
 	}
+}
+
+// someRows returns none of the first n positions, or in every third trial a tenth of them.
+func (f *fixture) someRows(trial, n int) *Rows {
+	if trial/2%3 != 0 {
+		return nil
+	}
+	rows := &Rows{}
+	for range n / 10 {
+		rows.Add(positionOf(f.r.IntN(n)))
+	}
+	return rows
 }
 
 func TestRepeatedAgainstAMap(t *testing.T) {
 	run(t, func(f *fixture) {
-		for trial := range 12 {
+		for trial := range 9 {
 			most := 1 + trial%2
-			numbers := randomNumbers(f.r, 900, []int{3, 3000, 200000}[trial%3])
-			var want *Offence
+			numbers, without := randomNumbers(f.r, 900, []int{300, 3000, 200000}[trial%3]), f.someRows(trial, 900)
+			var want []string
 			seen := map[int][]int{}
 			for i, n := range numbers {
-				if seen[n] = append(seen[n], i); n != null && len(seen[n]) > most {
-					want = &Offence{At: positionOf(i), First: positionOf(seen[n][0]), Key: keyOf(f.layout, n)}
-					break
+				if n == null || without.Has(positionOf(i)) {
+					continue
+				}
+				if seen[n] = append(seen[n], i); len(seen[n]) > most {
+					want = append(want, describe(keyOf(f.layout, n), &Offence{At: positionOf(i), First: positionOf(seen[n][0])}))
 				}
 			}
 			s := f.set(numbers)
-			f.expect(trial, want, func(share Share) (*Offence, error) { return f.judge.Repeated(s, share, int64(most)) })
+			f.expect(trial, want, func(share Share, report func(*Offence)) error {
+				return f.judge.Repeated(s, without, share, int64(most), report)
+			})
 		}
 	})
 }
 
 func TestScarceAgainstAMap(t *testing.T) {
 	run(t, func(f *fixture) {
-		for trial := range 12 {
+		for trial := range 9 {
 			least, below := 1+trial%2, []int{10, 200, 500}[trial%3]
-			numbers, wanted := randomNumbers(f.r, 1200*min(trial, 1), below), randomNumbers(f.r, 400, below)
+			numbers, wanted, without := randomNumbers(f.r, 1200*min(trial, 1), below), randomNumbers(f.r, 400, below), f.someRows(trial, 400)
 			counts := map[int]int{}
 			for _, n := range numbers {
 				counts[n]++
 			}
-			var want *Offence
+			var want []string
 			for i, n := range wanted {
-				if n != null && counts[n] < least {
-					want = &Offence{At: positionOf(i), Count: int64(counts[n]), Key: keyOf(f.layout, n)}
-					break
+				if n != null && counts[n] < least && !without.Has(positionOf(i)) {
+					want = append(want, describe(keyOf(f.layout, n), &Offence{At: positionOf(i), Count: int64(counts[n])}))
 				}
 			}
 			s, w := f.set(numbers), f.set(wanted)
-			f.expect(trial, want, func(share Share) (*Offence, error) { return f.judge.Scarce(w, s, share, int64(least)) })
+			f.expect(trial, want, func(share Share, report func(*Offence)) error {
+				return f.judge.Scarce(w, without, s, share, int64(least), report)
+			})
 		}
 	})
 }
@@ -211,14 +223,14 @@ func TestIndexAgainstAMap(t *testing.T) {
 			}
 			var k Keys
 			for trial := range 100 {
-				probes, want := append([]int{null, trial % 4}, randomNumbers(f.r, 10, 700)...), -1
-				for row := len(probes) - 1; row >= 0; row-- {
-					if !has[probes[row]] {
-						want = row
+				probes, want := append([]int{null, trial % 4}, randomNumbers(f.r, 10, 700)...), []int32{}
+				for row, n := range probes {
+					if !has[n] {
+						want = append(want, int32(row))
 					}
 				}
-				if encode(&k, f.layout, probes); x.FirstMissing(&k) != want {
-					f.Fatalf("%d keys, probes %v: got row %d, want %d", len(numbers), probes, x.FirstMissing(&k), want)
+				if encode(&k, f.layout, probes); !slices.Equal(x.Missing(&k), want) {
+					f.Fatalf("%d keys, probes %v: got rows %d, want %d", len(numbers), probes, x.Missing(&k), want)
 				}
 			}
 		}
@@ -230,9 +242,10 @@ func TestJudgeKeepsNearItsBudget(t *testing.T) {
 		var peak int64
 		f.judge = Judge{Budget: 16 << 10, Reserve: func(n int64) error { peak = max(peak, n); return nil }}
 		s := f.set(append(f.r.Perm(3000), 7))
-		o, err := f.judge.Repeated(s, ShareOf(0, 1), 1)
-		if f.must(err); o == nil || o.At != positionOf(3000) || peak > 2*f.judge.Budget {
-			f.Errorf("got %s with a peak of %d bytes", describe(o), peak)
+		var got []Position
+		f.must(f.judge.Repeated(s, nil, ShareOf(0, 1), 1, func(o *Offence) { got = append(got, o.At) }))
+		if !slices.Equal(got, []Position{positionOf(3000)}) || peak > 2*f.judge.Budget {
+			f.Errorf("got %v with a peak of %d bytes", got, peak)
 		}
 	})
 }

@@ -183,3 +183,21 @@ func (s *Set) Count(share Share) int64 {
 func (r *Run) read(share Share, scratch *[]byte) ([]byte, error) {
 	return r.block.Read(r.offsets[share.from], r.offsets[share.to], scratch)
 }
+
+// walk shows visit the entries of a share, those of each key in order of position. without may be nil.
+func (s *Set) walk(share Share, without *Rows, scratch *[]byte, visit func(r *Run, row int, hash uint64, key []byte)) error {
+	wide := s.Layout.wide()
+	for _, r := range s.runs {
+		data, err := r.read(share, scratch)
+		if err != nil {
+			return err
+		}
+		for absent := without.Of(r.origin); len(data) > 0; {
+			hash, row, key, rest := nextEntry(data, wide)
+			if data = rest; !absent.Has(row) {
+				visit(r, row, hash, key)
+			}
+		}
+	}
+	return nil
+}

@@ -16,12 +16,12 @@ func NewSieve(sets []*Set) (Sieve, error) {
 	if keys > mostKeys {
 		return nil, nil
 	}
-	sieve, j := make(Sieve, 1<<bits.Len64(uint64(max(keys*bitsPerKey/64, 63)))), Judge{}
+	sieve := make(Sieve, 1<<bits.Len64(uint64(max(keys*bitsPerKey/64, 63))))
+	var scratch []byte
 	for _, s := range sets {
-		_, err := j.first(s, ShareOf(0, 1), func(hash uint64, _ []byte) bool {
+		err := s.walk(ShareOf(0, 1), nil, &scratch, func(_ *Run, _ int, hash uint64, _ []byte) {
 			word, bit := sieve.place(hash)
 			*word |= bit
-			return false
 		})
 		if err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/explain"
+	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/rowtext"
 	"github.com/penstockdb/penstock/internal/screen"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -98,10 +99,14 @@ func (w announced) Write(p []byte) (int, error) {
 // result prints all of a statement's result. It calls makeWay before it prints anything, and at its end.
 func (p *Printer) result(rows *penstock.Rows, makeWay func()) error {
 	defer makeWay()
-	for _, warning := range rows.Receipt().Warnings {
-		makeWay()
-		p.Warn(warning)
+	warned := 0
+	warn := func() {
+		for warnings := rows.Receipt().Warnings; warned < len(warnings); warned++ {
+			makeWay()
+			p.Warn(warnings[warned])
+		}
 	}
+	warn()
 	fields, out := vec.FieldsOf(rows.Schema()), bufio.NewWriterSize(announced{p.Out, makeWay}, 64<<10)
 	var w rowWriter
 	switch on := ScreenOf(p.Out); {
@@ -124,7 +129,11 @@ func (p *Printer) result(rows *penstock.Rows, makeWay func()) error {
 			break
 		}
 	}
-	if rows.Err() == nil {
+	warn()
+	switch r, err := rows.Receipt(), rows.Err(); {
+	case r.CheckOnly && p.Format == Table:
+		_, _ = fmt.Fprintf(out, "no violations in %s\n", counted(r.RowsRead, "row"))
+	case err == nil || errs.From(err).Violations > 0:
 		w.end()
 	}
 	return cmp.Or(out.Flush(), rows.Err())

@@ -20,6 +20,8 @@ type Sorter struct {
 	Columns    []types.Type // the first columns of the input, which the output has
 	Keep       int64        // if not 0, only this many of the first rows are wanted
 	RangeBytes int
+	// Together keeps the rows that agree in the first key, a BIGINT that is never NULL, in one range.
+	Together bool
 
 	store spill.Store
 	runs  []*Run
@@ -183,6 +185,9 @@ func (s *Sorter) Cut() int {
 	slices.SortFunc(marks, func(a, b mark) int { return bytes.Compare(a.key, b.key) })
 	size := s.RangeBytes
 	for _, m := range marks {
+		if s.Together {
+			m.key = m.key[:1+8]
+		}
 		if size >= s.RangeBytes {
 			s.cuts, size = append(s.cuts, m.key), 0
 		}

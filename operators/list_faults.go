@@ -1,0 +1,188 @@
+package operators
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/sorter"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// listFaults is the source of a ledger's faults, as plan.FaultFields. It takes the ledger from the
+// verdict, so from here on the first fault refuses the statement again.
+type listFaults struct {
+	*ledger
+	run *run
+	// ending is a record that the source could not read past. Slices after it never merged, so
+	// whatever they reported does not count.
+	ending *fault
+	excess *keys.Position // the one reject too many
+
+	kinds map[errs.Code]int64 // guarded by mu, as is rows
+	rows  int64
+}
+
+func newListFaults(r *run) *listFaults {
+	l := &listFaults{ledger: r.ledger, run: r, ending: r.verdict.least.Load(), kinds: map[errs.Code]int64{}}
+	if r.verdict.ledger = nil; !l.Rejects {
+		r.verdict.summarize = l.summarize
+	}
+	for _, set := range r.keySets {
+		set.Close()
+	}
+	r.spent = append(r.spent, l.close)
+	return l
+}
+
+func (l *listFaults) Slices(t *exec.Task) (int, error) {
+	if l.ending != nil && !l.Rejects {
+		l.add(t, l.ending)
+	}
+	if l.builder.Bytes() > 0 {
+		l.seal()
+	}
+	l.startRound(math.MaxInt)
+	switch {
+	case l.Rejects:
+		l.run.result.Load.Rejected = l.out.CountThrough(math.MaxInt)
+	case l.first != nil:
+		l.run.verdict.refuse(l.first)
+	}
+	if l.Limit >= 0 {
+		if at, found := l.out.Nth(l.Limit); found {
+			l.excess = &at
+		}
+	}
+	return l.sorter.Cut(), l.failure
+}
+
+// faultLister is one worker's buffers.
+type faultLister struct {
+	merger  *sorter.Merger
+	records recordReader
+	out     *vec.Batch
+
+	at      keys.Position // of the fault before
+	misfits []string      // the columns of that row whose values did not fit
+}
+
+func (l *listFaults) Read(t *exec.Task, push exec.Push) error {
+	const mostBytes = 1 << 20 // a record may be long, and is listed with each of its faults
+	local := exec.Local(t, func() *faultLister {
+		return &faultLister{merger: l.sorter.Merger(), out: vec.BatchOf(plan.FaultFields)}
+	})
+	if _, err := local.merger.Start(t.Slice); err != nil {
+		return err
+	}
+	flush := func() error {
+		defer local.out.Reset()
+		if err := t.Scratch(local.merger.Size() + local.out.Bytes() + int64(cap(local.records.scratch))); err != nil {
+			return err
+		}
+		return push(local.out)
+	}
+	for b := local.merger.Next(int(l.run.BatchRows)); b != nil; b = local.merger.Next(int(l.run.BatchRows)) {
+		for row := range b.Rows {
+			err := l.list(local, b, row)
+			if err == nil && (row == b.Rows-1 || local.out.Weight(local.out.Rows) > mostBytes) {
+				err = flush()
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// list adds an entry to the output, unless it only follows from another fault of its row.
+func (l *listFaults) list(local *faultLister, b *vec.Batch, row int) error {
+	at, rule := unpacked(b.Columns[entryAt].Value(row).Int), l.rules[int(b.Columns[entryRank].Value(row).Int)]
+	leads := at != local.at
+	if local.at = at; leads {
+		local.misfits = local.misfits[:0]
+	}
+	misfit := func(column string) bool { return slices.Contains(local.misfits, column) }
+	switch {
+	case l.ending != nil && at.Compare(l.ending.at) > 0, !leads && (l.Rejects || slices.ContainsFunc(rule.Columns, misfit)):
+		return nil
+	case l.excess != nil && at == *l.excess:
+		l.run.verdict.refuse(l.tooMany(faultAt(rule, b, row)))
+		return exec.ErrLastSlice
+	case l.Rejects && (l.ending != nil || l.excess != nil):
+		return nil
+	case rule.Code == errs.Value: // the later checks saw a NULL in its place
+		local.misfits = append(local.misfits, rule.Columns[0])
+	}
+	f, record := faultAt(rule, b, row), types.Value{}
+	if l.ending != nil && at == l.ending.at {
+		f.err.Code = l.ending.err.Code
+	} else if text, err := l.originals.record(&local.records, at); err != nil {
+		return err
+	} else {
+		record = types.TextValue(text)
+	}
+	e := l.run.verdict.explain(f)
+	local.out.Append(
+		types.TextValue(strings.ToValidUTF8(e.File, "\uFFFD")), types.IntValue(types.BigInt, e.Line), types.TextValue(string(e.Code)), unlessEmpty(e.Column),
+		unlessEmpty(e.Constraint), optional(e.Value), types.TextValue(strings.ToValidUTF8(e.Message, "\uFFFD")), record,
+	)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.kinds[e.Code]++; leads {
+		l.rows++
+	}
+	return nil
+}
+
+func unlessEmpty(text string) types.Value {
+	v := types.TextValue(text)
+	v.Valid = text != ""
+	return v
+}
+
+func faultAt(rule *plan.Rule, b *vec.Batch, row int) *fault {
+	f := &fault{rule: rule, at: unpacked(b.Columns[entryAt].Value(row).Int)}
+	f.err = &errs.Error{Code: cmp.Or(rule.Code, errs.CSV), Message: b.Columns[entryMessage].Value(row).Text}
+	if value := b.Columns[entryValue].Value(row); value.Valid {
+		f.err.Value = &value.Text
+	}
+	if first := b.Columns[entryFirst].Value(row); first.Valid {
+		f.first = new(unpacked(first.Int))
+	}
+	return f
+}
+
+func (l *listFaults) tooMany(f *fault) *fault {
+	f.err.Code, f.err.Hint = errs.Limit, "raise the LIMIT, or add CHECK ONLY to list every violation"
+	f.err.Message = fmt.Sprintf("REJECTS has LIMIT %d, and this row is one more: %s", l.Limit, f.err.Message)
+	return f
+}
+
+// kindOrder is the order in which a row is judged.
+var kindOrder = []errs.Code{errs.CSV, errs.Limit, errs.Value, errs.NotNull, errs.Check, errs.Key, errs.Unique, errs.Reference, errs.Cardinality}
+
+// summarize puts the counts of what was listed in front of the refusal.
+func (l *listFaults) summarize(e *errs.Error) {
+	var kinds []string
+	var total int64
+	for _, code := range kindOrder {
+		if n := l.kinds[code]; n > 0 {
+			kinds, total = append(kinds, fmt.Sprint(n, " ", code)), total+n
+		}
+	}
+	where := fmt.Sprintf("%d of %s", l.rows, errs.Count(l.run.result.Load.Rows, "row"))
+	if l.ending != nil {
+		where = errs.Count(l.rows, "row") + ", and could not read past the last"
+	}
+	e.Violations = total
+	e.Message = fmt.Sprintf("CHECK ONLY found %s (%s) in %s; a load would stop here: %s", errs.Count(total, "violation"), strings.Join(kinds, ", "), where, e.Message)
+}

@@ -1,0 +1,50 @@
+package operators
+
+import (
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// survivors reads a buffer without the rejected rows. Its slices are those of the input, so the files
+// of a load that rejects nothing are those of a plain load.
+type survivors struct {
+	*buffer
+	rejected *keys.Rows
+}
+
+func newSurvivors(r *run, node *plan.Survivors) *survivors {
+	s := &survivors{r.source(node.Of).(*buffer), &r.ledger.out}
+	s.like, r.verdict.origin = s.buffer, s.origin
+	return s
+}
+
+func (s *survivors) Read(t *exec.Task, push exec.Push) error {
+	rejected, kept, first := s.rejected.Of(newRow(t.Slice, 0)), vec.NewBatch(s.Columns), 0
+	var rows []int32
+	return s.buffer.Read(t, func(b *vec.Batch) error {
+		rows = rejected.Others(rows[:0], first, b.Rows)
+		if first += b.Rows; len(rows) == b.Rows {
+			return push(b)
+		}
+		kept.Reset()
+		kept.AppendRows(b, rows)
+		if err := t.Scratch(2 * (b.Bytes() + kept.Bytes())); err != nil {
+			return err
+		}
+		return push(kept)
+	})
+}
+
+// origin returns the position that a survivor had in the input.
+func (s *survivors) origin(at keys.Position) keys.Position {
+	rejected := s.rejected.Of(at)
+	for row := range rejected.All() {
+		if row > at.Row {
+			break
+		}
+		at.Row++
+	}
+	return at
+}
