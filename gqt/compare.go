@@ -1,6 +1,7 @@
 package gqt
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -121,6 +122,9 @@ func resultLines(rows *penstock.Rows, names bool, only []string) (out []string, 
 			}
 			out = append(out, strings.Join(cells, " | "))
 		}
+	}
+	if e, ok := errors.AsType[*penstock.Error](rows.Err()); ok && e.Violations > 0 {
+		return append(out, fmt.Sprintf("error (%s): %v", e.Code, e)), nil
 	}
 	return out, rows.Err()
 }
