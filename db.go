@@ -79,7 +79,7 @@ func open(fsys vfs.FS, dir string, options Options) (_ *DB, err error) {
 		}
 	}
 	if err == nil {
-		db.store, err = storage.Open(fsys, dir)
+		db.store, err = storage.Open(fsys, dir, options.Routing)
 	}
 	if err != nil {
 		return nil, errs.From(err)

@@ -25,7 +25,9 @@ type Partition struct {
 	Name  string
 	Key   Key
 	Files []File
-	Err   error // why the files of an external partition could not be read
+	// Handle is where a wrapper keeps it, or "" if it is local.
+	Handle string
+	Err    error // why the files of an external partition could not be read
 }
 
 // File is one of a table's files.

@@ -149,6 +149,17 @@ func (s Scheme) FixedKey(i int) Key {
 	return key
 }
 
+// FixedIndex undoes FixedKey, for a key that is one of those.
+func (s Scheme) FixedIndex(key Key) (index int64, ok bool) {
+	for at := range s {
+		if s[at].choices() == 0 || !key[at].Valid {
+			return 0, false
+		}
+		index = index*int64(s[at].choices()) + key[at].Int
+	}
+	return index, true
+}
+
 // Period returns the time that a partition covers, if it has one.
 func (s Scheme) Period(key Key) (start, end time.Time, ok bool) {
 	from, step := [4]int{0, 1, 1, 0}, -1
@@ -230,6 +241,18 @@ func (s Spec) Allows(level int, v types.Value) bool {
 	a, misfitA := types.Cast(want, t)
 	b, misfitB := types.Cast(v, t)
 	return cmp.Or(misfitA, misfitB) == nil && types.Compare(a, b) == 0
+}
+
+// KeyOf returns the partition that a spec names, if it gives each level a value that a row could have.
+func (s Scheme) KeyOf(spec Spec) (key Key, ok bool) {
+	for level := range s {
+		v, given := spec[level]
+		if n := int64(s[level].choices()); !given || v.Valid && n > 0 && (v.Int < 0 || v.Int >= n) {
+			return nil, false
+		}
+		key = append(key, v)
+	}
+	return key, true
 }
 
 // Matches reports whether the spec picks a partition.

@@ -104,10 +104,13 @@ func operatorMetrics(workers []*worker, operator int, sink bool, account *mem.Ac
 	for _, w := range workers {
 		keptAll = keptAll && !w.tasks[operator].produced
 	}
-	m := OperatorMetrics{PeakBytes: account.Peak(), Counts: map[string]int64{}}
+	m := OperatorMetrics{PeakBytes: account.Peak(), Counts: map[string]int64{}, Visits: map[string]Visit{}}
 	for _, w := range workers {
 		for name, n := range w.tasks[operator].counts {
 			m.Counts[name] += n
+		}
+		for location, v := range w.tasks[operator].visits {
+			m.Visits[location] = m.Visits[location].plus(v)
 		}
 		one := w.tasks[operator].metrics
 		if keptAll {

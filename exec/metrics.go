@@ -35,7 +35,16 @@ type OperatorMetrics struct {
 	ByWorker  []WorkerMetrics
 	PeakBytes int64
 	Counts    map[string]int64 // what the operator counted itself, such as the files that it skipped
+	Visits    map[string]Visit // by location
 }
+
+// Visit is the rows that an operator read or wrote at one location, and how long it waited for that.
+type Visit struct {
+	Rows, Bytes int64
+	Wait        time.Duration
+}
+
+func (v Visit) plus(o Visit) Visit { return Visit{v.Rows + o.Rows, v.Bytes + o.Bytes, v.Wait + o.Wait} }
 
 // WorkerMetrics is what one operator did on one worker.
 type WorkerMetrics struct {

@@ -19,6 +19,7 @@ type Task struct {
 	metrics  WorkerMetrics
 	produced bool
 	counts   map[string]int64
+	visits   map[string]Visit
 }
 
 // position is where a worker is.
@@ -51,12 +52,15 @@ func (t *Task) Scratch(n int64) error {
 	return nil
 }
 
-// Wait runs a function that blocks, and keeps its time out of the operator's compute time.
-func (t *Task) Wait(block func()) {
+// Wait runs a function that blocks, and returns its time, which it keeps out of the operator's
+// compute time.
+func (t *Task) Wait(block func()) time.Duration {
 	resume := t.worker.switchTo(nil)
-	defer t.worker.record(Waiting, t.worker.since)
+	start := t.worker.since
+	defer t.worker.record(Waiting, start)
 	block()
 	t.worker.switchTo(resume)
+	return t.worker.since - start
 }
 
 // ReadBytes counts bytes of input toward the current slice.
@@ -74,6 +78,14 @@ func (t *Task) Count(name string, n int64) {
 		t.counts = map[string]int64{}
 	}
 	t.counts[name] += n
+}
+
+// Visit adds to what the operator did at a location.
+func (t *Task) Visit(location string, v Visit) {
+	if t.visits == nil {
+		t.visits = map[string]Visit{}
+	}
+	t.visits[location] = t.visits[location].plus(v)
 }
 
 func (t *Task) charge(from, to time.Duration) {

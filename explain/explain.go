@@ -4,7 +4,9 @@ package explain
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,7 +88,27 @@ type operatorRun struct {
 	Wall      millis           `json:"wall_ms"`
 	PeakBytes int64            `json:"peak_bytes"`
 	Counts    map[string]int64 `json:"counts,omitempty"`
+	Locations []location       `json:"locations,omitempty"`
 	ByWorker  []work           `json:"by_partition"`
+}
+
+type location struct {
+	Location string `json:"location"`
+	Rows     int64  `json:"rows"`
+	Bytes    int64  `json:"bytes"`
+	Wait     millis `json:"wait_ms"`
+}
+
+// locationsOf returns none for an operator that stayed at home.
+func locationsOf(visits map[string]exec.Visit) (out []location) {
+	if _, local := visits[plan.Local]; local && len(visits) == 1 {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(visits)) {
+		v := visits[name]
+		out = append(out, location{name, v.Rows, v.Bytes, millisOf(v.Wait)})
+	}
+	return out
 }
 
 type work struct {
@@ -152,7 +174,7 @@ func (p *pipeline) measure(m exec.Metrics) {
 	workOf := func(w exec.WorkerMetrics) work { return work{w.RowsIn, w.RowsOut, millisOf(w.Compute)} }
 	for i, o := range m.Operators {
 		total := o.Total()
-		run := &operatorRun{work: workOf(total), Wall: millisOf(total.End - total.Start), PeakBytes: o.PeakBytes, Counts: o.Counts}
+		run := &operatorRun{work: workOf(total), Wall: millisOf(total.End - total.Start), PeakBytes: o.PeakBytes, Counts: o.Counts, Locations: locationsOf(o.Visits)}
 		for _, w := range o.ByWorker {
 			run.ByWorker = append(run.ByWorker, workOf(w))
 		}

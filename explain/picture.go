@@ -112,7 +112,7 @@ func (c *canvas) measures(took time.Duration, rows, memory string) string {
 	return c.Paint(screen.Cyan, bar) + screen.Gap(bar, c.bar) + fmt.Sprintf(figures, percent(share), screen.Duration(took), rows, memory)
 }
 
-// remarks returns the operator's detail and its counts.
+// remarks returns the operator's detail and its counts, and where it went.
 func (o *operator) remarks() string {
 	var counts []string
 	for _, name := range slices.Sorted(maps.Keys(o.Counts)) {
@@ -120,7 +120,11 @@ func (o *operator) remarks() string {
 			counts = append(counts, fmt.Sprintf("%s=%d", name, n))
 		}
 	}
-	return strings.Join(slices.DeleteFunc([]string{o.oneLine(), strings.Join(counts, " ")}, func(s string) bool { return s == "" }), "; ")
+	remarks := []string{o.oneLine(), strings.Join(counts, " ")}
+	for _, l := range o.Locations {
+		remarks = append(remarks, fmt.Sprintf("at %s: %s, %s, waited %s", l.Location, errs.Count(l.Rows, "row"), humanize.IBytes(uint64(l.Bytes)), screen.Duration(l.Wait.duration())))
+	}
+	return strings.Join(slices.DeleteFunc(remarks, func(s string) bool { return s == "" }), "; ")
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

@@ -1,6 +1,9 @@
 package operators
 
 import (
+	"context"
+	"math"
+
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/plan"
@@ -18,8 +21,10 @@ type Compacted struct {
 // compaction is a plan.Compaction while its statement runs.
 type compaction struct {
 	table   *catalog.Table
+	kind    storage.Kind
+	sorted  bool     // its outputs are staged after a sort
 	merges  []*merge // in the order of their rows
-	bySlice []*merge
+	bySlice []*merge // in the pipeline that is running
 }
 
 // merge is one run of files, and what takes their place.
@@ -27,9 +32,10 @@ type merge struct {
 	storage.Swap
 	partition *storage.Partition
 	report    *Compacted
+	byRows    bool
 }
 
-func (r *run) startCompaction(p *plan.Compaction) error {
+func (r *run) startCompaction(ctx context.Context, p *plan.Compaction) error {
 	partitions, err := r.Snapshot.Segments(p.Table, nil)
 	if err != nil {
 		return err
@@ -38,7 +44,7 @@ func (r *run) startCompaction(p *plan.Compaction) error {
 	for i := range partitions {
 		byName[partitions[i].Name] = &partitions[i]
 	}
-	r.compaction, r.result.Compacted = &compaction{table: p.Table}, make([]Compacted, len(p.Partitions))
+	r.compaction, r.result.Compacted = &compaction{table: p.Table, kind: storage.Compact, sorted: p.Table.OrderBy != nil && p.MoveTo == nil}, make([]Compacted, len(p.Partitions))
 	for i, planned := range p.Partitions {
 		if planned.Err != nil {
 			return planned.Err
@@ -47,8 +53,14 @@ func (r *run) startCompaction(p *plan.Compaction) error {
 		if *report = (Compacted{Partition: planned.Name, Before: before, After: before}); p.Table.Kind == catalog.External {
 			report.Generation = partition.Generation()
 		}
+		if p.MoveTo != nil && *p.MoveTo != planned.Handle {
+			if err := r.Stage.Move(ctx, p.Table, planned.Name, *p.MoveTo); err != nil {
+				return err
+			}
+			r.compaction.kind = storage.Move
+		}
 		for _, run := range planned.Runs {
-			m := &merge{partition: partition, report: report}
+			m := &merge{partition: partition, report: report, byRows: p.ByRows(&planned)}
 			for _, file := range run {
 				m.Old = append(m.Old, partition.Segments[file])
 			}
@@ -58,13 +70,23 @@ func (r *run) startCompaction(p *plan.Compaction) error {
 	return nil
 }
 
-// pack cuts the inputs into slices, each of which becomes a row group. One that is large already
+// pack cuts the inputs of some partitions into slices, each of which becomes a row group. One that is large already
 // stays alone, to be copied as bytes. Each merge gets a slice, even if its files have no rows.
-func (c *compaction) pack(sliceBytes int64) (packed [][]rowGroup) {
-	// Parquet takes about a quarter of the bytes of CSV, so these are like the row groups of a load.
-	const fullRows = 1 << 18
-	fullBytes := max(1, sliceBytes/4)
+func (c *compaction) pack(only *plan.Compaction, sliceBytes int64) (packed [][]rowGroup) {
+	picked := map[string]bool{}
+	for _, p := range only.Partitions {
+		picked[p.Name] = true
+	}
+	c.bySlice = nil
 	for _, m := range c.merges {
+		if !picked[m.partition.Name] {
+			continue
+		}
+		// Parquet takes about a quarter of the bytes of CSV, so these are like the row groups of a load.
+		fullBytes, fullRows := max(1, sliceBytes/4), int64(1<<18)
+		if m.Old[0].Handle() != "" {
+			fullBytes, fullRows = sliceBytes, math.MaxInt64 // its bytes are those of Arrow
+		}
 		var held catalog.Extent
 		start := func() { packed, c.bySlice, held = append(packed, nil), append(c.bySlice, m), catalog.Extent{} }
 		start()
@@ -105,16 +127,16 @@ func (s *swapFiles) Finish(t *exec.Task) error {
 	for _, segment := range s.run.staged {
 		sorted[segment.Partition] = append(sorted[segment.Partition], segment)
 	}
-	change := &storage.Change{Kind: storage.Compact, Table: c.table}
+	change := &storage.Change{Kind: c.kind, Table: c.table}
 	t.Produced(0)
 	for _, m := range c.merges {
-		if c.table.OrderBy != nil {
+		if c.sorted {
 			m.done(sorted[m.partition.Name]) // such a partition has one merge
 		}
 		countFiles(t, m.New)
 		change.Swaps = append(change.Swaps, m.Swap)
 	}
-	if change.Swaps == nil {
+	if change.Swaps == nil && c.kind != storage.Move {
 		return nil
 	}
 	s.run.change(change)

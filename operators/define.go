@@ -1,6 +1,9 @@
 package operators
 
 import (
+	"context"
+
+	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
@@ -12,13 +15,17 @@ type RowCounts struct {
 }
 
 // define adds the changes that need no pipeline.
-func (r *run) define(p *plan.Plan) error {
-	if p.CreateRejects != nil {
-		r.change(&storage.Change{Kind: storage.CreateTable, Table: p.CreateRejects})
+func (r *run) define(ctx context.Context, p *plan.Plan) error {
+	for _, t := range []*catalog.Table{p.CreateRejects, p.Create} {
+		if t == nil {
+			continue
+		}
+		if err := r.Stage.CreatePartitions(ctx, t); err != nil {
+			return err
+		}
+		r.change(&storage.Change{Kind: storage.CreateTable, Table: t})
 	}
 	switch {
-	case p.Create != nil:
-		r.change(&storage.Change{Kind: storage.CreateTable, Table: p.Create})
 	case p.Alter != nil:
 		r.change(&storage.Change{Kind: storage.AlterTable, Table: p.Alter})
 	case p.Drop != nil:
@@ -31,18 +38,21 @@ func (r *run) define(p *plan.Plan) error {
 	return nil
 }
 
-func (r *run) change(c *storage.Change) { r.result.Changes = append(r.result.Changes, c) }
+func (r *run) change(c *storage.Change) {
+	r.Stage.Settle(c)
+	r.result.Changes = append(r.result.Changes, c)
+}
 
 func (r *run) dropPartitions(d *plan.DropPartitions) error {
 	partitions, err := r.Snapshot.Segments(d.Table, nil)
-	change, counts := &storage.Change{Kind: storage.DropPartition, Table: d.Table}, &RowCounts{Table: d.Table.Name}
+	change, counts := &storage.Change{Kind: storage.DropPartition, Table: d.Table, Spec: d.Spec}, &RowCounts{Table: d.Table.Name}
 	for _, p := range partitions {
 		if d.Spec.Matches(p.Key) {
 			change.Swaps = append(change.Swaps, storage.Swap{Old: p.Segments})
 			counts.Deleted += storage.ExtentOf(p.Segments).Rows
 		}
 	}
-	if r.result.Changed = counts; change.Swaps != nil {
+	if r.result.Changed = counts; change.Swaps != nil || d.Claimed {
 		r.change(change)
 	}
 	return err

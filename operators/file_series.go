@@ -1,25 +1,27 @@
 package operators
 
-import (
-	"github.com/penstockdb/penstock/internal/mem"
-	"github.com/penstockdb/penstock/internal/pq"
-	"github.com/penstockdb/penstock/storage"
-)
+import "github.com/penstockdb/penstock/storage"
 
-// fileSeries lays row groups out in files of a target size, with at most one open.
+// fileSeries lays row groups out in files of a target size, with at most one open. A group that is
+// stored already takes its turn among them.
 type fileSeries struct {
 	target int64
 	open   *storage.SegmentWriter
 	done   []storage.Segment
 }
 
-func (f *fileSeries) append(group *pq.RowGroup, create func() (*storage.SegmentWriter, error)) (err error) {
+func (f *fileSeries) append(group storage.Group, create func() (*storage.SegmentWriter, error)) (err error) {
+	if group.Stored != nil {
+		err = f.endFile()
+		f.done = append(f.done, *group.Stored)
+		return err
+	}
 	if f.open == nil {
 		if f.open, err = create(); err != nil {
 			return err
 		}
 	}
-	if err := f.open.Append(group); err != nil || f.open.Size() < f.target {
+	if err := f.open.Append(group.Encoded); err != nil || f.open.Size() < f.target {
 		return err
 	}
 	return f.endFile()
@@ -46,30 +48,5 @@ func (f *fileSeries) abandon() {
 	if f.open != nil {
 		f.open.Abandon()
 		f.open = nil
-	}
-}
-
-// heldGroups are encoded row groups that wait for their turn to be written, reserved for until Close.
-type heldGroups struct {
-	account  *mem.Account
-	groups   []*pq.RowGroup
-	reserved int64
-}
-
-func (h *heldGroups) hold(group *pq.RowGroup, err error) error {
-	if err != nil {
-		return err
-	}
-	h.groups = append(h.groups, group)
-	if err = h.account.Reserve(group.Size()); err == nil {
-		h.reserved += group.Size()
-	}
-	return err
-}
-
-func (h *heldGroups) Close() {
-	h.account.Release(h.reserved)
-	for _, group := range h.groups {
-		group.Release()
 	}
 }

@@ -15,6 +15,7 @@ type joinSide struct {
 	keySet
 	keyShards
 	rows    *keys.RowIndex // if set, it stands for the set
+	spans   []types.Span   // of each key, if the plan asks for it
 	account *mem.Account
 	held    int64
 }
@@ -22,7 +23,7 @@ type joinSide struct {
 func (r *run) side(node *plan.JoinSide) *joinSide {
 	s, ok := r.sides[node]
 	if !ok {
-		s = &joinSide{keySet: keySet{Set: keys.Set{Layout: node.Layout, Payloads: true}}}
+		s = &joinSide{keySet: keySet{Set: keys.Set{Layout: node.Layout, Payloads: true}}, spans: make([]types.Span, len(node.Layout))}
 		s.sets, r.sides[node] = []*keySet{&s.keySet}, s
 		r.atEnd(s.Close)
 	}
@@ -75,24 +76,27 @@ type buildPart struct {
 	shardingPart
 	sink  *buildJoin
 	local *rowSharder
-	span  types.Span
+	spans []types.Span
 }
 
 func (j *buildJoin) Part(t *exec.Task) exec.Part {
 	local := exec.Local(t, func() *rowSharder { return &rowSharder{} })
-	return &buildPart{shardingPart: newShardingPart(&j.side.Set, &local.Collector), sink: j, local: local}
+	return &buildPart{shardingPart: newShardingPart(&j.side.Set, &local.Collector), sink: j, local: local, spans: make([]types.Span, len(j.Keys))}
 }
 
 func (p *buildPart) Push(t *exec.Task, b *vec.Batch) error {
 	j, local := p.sink, p.local
-	if local.keys.Encode(b, j.Keys, j.Side.Layout); j.Side.Spanned {
-		p.span = p.span.Union(b.Columns[j.Keys[0]].Span(&local.scratch))
+	local.keys.Encode(b, j.Keys, j.Side.Layout)
+	for _, key := range j.Side.Spanned {
+		p.spans[key] = p.spans[key].Union(b.Columns[j.Keys[key]].Span(&local.scratch))
 	}
 	return local.add(t, &p.shardingPart, local.picked.Pick(b, j.Columns).Columns, j.runBytes)
 }
 
 func (p *buildPart) Merge(t *exec.Task) error {
-	p.sink.side.span = p.sink.side.span.Union(p.span)
+	for key, span := range p.spans {
+		p.sink.side.spans[key] = p.sink.side.spans[key].Union(span)
+	}
 	return p.shardingPart.Merge(t)
 }
 

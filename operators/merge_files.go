@@ -13,7 +13,8 @@ import (
 
 // mergeFiles makes one row group of those in each slice of its scan. It takes them from the files
 // and not from the batches, so columns of any type pass unchanged. The scan has by then checked
-// that the rows belong to their partition.
+// that the rows belong to their partition. Only rows that come from a handle, or go to one, are taken
+// from the batches.
 type mergeFiles struct {
 	idle
 	run   *run
@@ -37,32 +38,52 @@ func newMergeFiles(r *run, node *plan.MergeFiles, source *scan) *mergeFiles {
 // merger is one worker's buffers.
 type merger struct {
 	*pq.Merger
-	of *merge
+	of     *merge
+	writer *storage.GroupWriter
 }
 
 // mergePart keeps its last input open, because a copied chunk is read when it is written.
 type mergePart struct {
-	heldGroups
+	groupPart
 	sink   *mergeFiles
 	input  openSegment
 	layout *pq.Layout
 }
 
 func (s *mergeFiles) Part(t *exec.Task) exec.Part {
-	return &mergePart{heldGroups: heldGroups{account: t.Mem}, sink: s}
+	local := exec.Local(t, func() *merger { return &merger{} })
+	if s.run.compaction.bySlice[t.Slice].byRows {
+		if local.writer == nil {
+			local.writer = s.run.Stage.NewGroupWriter(s.scan.Table)
+		}
+		local.writer.Discard()
+	}
+	return &mergePart{groupPart: s.run.newGroupPart(t, local.writer), sink: s}
 }
 
-func (*mergePart) Push(*exec.Task, *vec.Batch) error { return nil }
+func (p *mergePart) Push(t *exec.Task, b *vec.Batch) error {
+	m := p.sink.run.compaction.bySlice[t.Slice]
+	if !m.byRows {
+		return nil
+	}
+	if err := p.appendTo(t, m.partition.Name, b); err != nil {
+		return err
+	}
+	return t.Scratch(p.writer.Size())
+}
 
 func (p *mergePart) Seal(t *exec.Task) error {
 	r, groups := p.sink.run, p.sink.scan.slices[t.Slice]
 	m, local := r.compaction.bySlice[t.Slice], exec.Local(t, func() *merger { return &merger{} })
+	if m.byRows {
+		return p.end(t)
+	}
 	if local.of == nil || local.of != m && r.compaction.table.Kind == catalog.External {
 		layout, err := storage.Layout(r.compaction.table, m.Old)
 		if err != nil {
 			return err
 		}
-		*local = merger{pq.NewMerger(layout), m}
+		local.Merger, local.of = pq.NewMerger(layout), m
 	}
 	local.Discard()
 	for _, g := range groups {
@@ -99,10 +120,12 @@ func (p *mergePart) Merge(t *exec.Task) (err error) {
 		}
 		create = func() (*storage.SegmentWriter, error) { return s.rewrite.Create(p.layout) }
 	}
-	// Files with no rows still have a schema, which an external table must not lose.
-	if group := p.groups[0]; group.Rows > 0 || next != m && s.files.open == nil && s.files.done == nil {
-		if err := s.files.append(group, create); err != nil {
-			return err
+	for _, g := range p.groups {
+		// Files with no rows still have a schema, which an external table must not lose.
+		if g.Stored != nil || g.Encoded.Rows > 0 || next != m && s.files.open == nil && s.files.done == nil {
+			if err := s.files.append(g.Group, create); err != nil {
+				return err
+			}
 		}
 	}
 	if next == m {
@@ -136,6 +159,6 @@ func (s *mergeFiles) endRewrite() {
 }
 
 func (p *mergePart) Close() {
-	p.heldGroups.Close()
+	p.groupPart.Close()
 	p.input.Close()
 }

@@ -24,13 +24,13 @@ func newRewriteFiles(r *run, source *scan) *rewriteFiles {
 
 // rewriter is one worker's buffers.
 type rewriter struct {
-	encoder *pq.Encoder
-	merger  *pq.Merger
+	writer *storage.GroupWriter
+	merger *pq.Merger
 }
 
 // rewritePart keeps its input open, because a copied chunk is read when it is written.
 type rewritePart struct {
-	heldGroups
+	groupPart
 	sink  *rewriteFiles
 	local *rewriter
 	input openSegment
@@ -38,26 +38,26 @@ type rewritePart struct {
 
 func (s *rewriteFiles) Part(t *exec.Task) exec.Part {
 	local := exec.Local(t, func() *rewriter {
-		columns := storage.FileColumns(s.scan.Table, s.scan.Table.Columns)
-		return &rewriter{pq.NewEncoder(columns), pq.NewMerger(pq.LayoutOf(columns))}
+		table := s.scan.Table
+		return &rewriter{s.run.Stage.NewGroupWriter(table), pq.NewMerger(pq.LayoutOf(storage.FileColumns(table, table.Columns)))}
 	})
-	local.encoder.Discard()
+	local.writer.Discard()
 	local.merger.Discard()
-	return &rewritePart{heldGroups: heldGroups{account: t.Mem}, sink: s, local: local}
+	return &rewritePart{groupPart: s.run.newGroupPart(t, local.writer), sink: s, local: local}
 }
 
 func (p *rewritePart) Push(t *exec.Task, b *vec.Batch) error {
-	if err := p.local.encoder.Append(b); err != nil {
+	if err := p.appendTo(t, p.sink.scan.slices[t.Slice][0].segment.Partition, b); err != nil {
 		return err
 	}
-	return t.Scratch(p.local.encoder.Size() + p.local.merger.Size())
+	return t.Scratch(p.writer.Size() + p.local.merger.Size())
 }
 
 func (p *rewritePart) Seal(t *exec.Task) error {
 	g := p.sink.scan.slices[t.Slice][0]
 	if p.sink.scan.without.of(g) != nil {
 		t.Count("row_groups_rewritten", 1)
-		return p.hold(p.local.encoder.Finish())
+		return p.end(t)
 	}
 	t.Count("row_groups_copied", 1)
 	if err := p.input.open(p.sink.run.Snapshot, g.segment); err != nil {
@@ -71,8 +71,8 @@ func (p *rewritePart) Seal(t *exec.Task) error {
 
 func (p *rewritePart) Merge(t *exec.Task) (err error) {
 	s, g := p.sink, p.sink.scan.slices[t.Slice][0]
-	if group := p.groups[0]; group.Rows > 0 {
-		err = s.files.append(group, func() (*storage.SegmentWriter, error) { return s.run.Stage.Create(s.scan.Table, g.segment.Partition) })
+	for i := 0; i < len(p.groups) && err == nil; i++ {
+		err = s.files.append(p.groups[i].Group, func() (*storage.SegmentWriter, error) { return s.run.Stage.Create(s.scan.Table, g.segment.Partition) })
 	}
 	if err != nil || int64(g.index+1) < g.segment.RowGroups {
 		return err
@@ -87,6 +87,6 @@ func (p *rewritePart) Merge(t *exec.Task) (err error) {
 }
 
 func (p *rewritePart) Close() {
-	p.heldGroups.Close()
+	p.groupPart.Close()
 	p.input.Close()
 }

@@ -79,7 +79,7 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 		}
 	}()
 	if p.Compaction != nil {
-		if err := r.startCompaction(p.Compaction); err != nil {
+		if err := r.startCompaction(ctx, p.Compaction); err != nil {
 			return nil, err
 		}
 	}
@@ -87,7 +87,7 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 		r.ledger = newLedger(r, p.Ledger)
 		r.verdict.ledger = r.ledger
 	}
-	if err := r.define(p); err != nil {
+	if err := r.define(ctx, p); err != nil {
 		return nil, err
 	}
 	for i := 0; i < len(p.Pipelines); i++ {

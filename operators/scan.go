@@ -57,6 +57,7 @@ func (o *openSegment) Close() {
 type scanner struct {
 	openSegment
 	reader  *pq.Reader
+	remote  *storage.RemoteReader // made at first need
 	level   *vec.Vector
 	scratch [2][]int64
 	rows    []int32
@@ -76,7 +77,7 @@ func newScan(r *run, node *plan.Scan) *scan {
 func (s *scan) Slices(t *exec.Task) (_ int, err error) {
 	switch {
 	case s.Only != nil:
-		s.slices = s.run.compaction.pack(s.run.SliceBytes)
+		s.slices = s.run.compaction.pack(s.Only, s.run.SliceBytes)
 	case s.Rewrites:
 		s.slices = s.without.rewrites()
 	case s.Unless == nil || s.run.set(s.Unless).index == nil:
@@ -99,37 +100,54 @@ func (s *scan) Read(t *exec.Task, push exec.Push) error {
 		if s.Rewrites && s.without.of(g) == nil {
 			continue
 		}
-		if err := local.open(s.run.Snapshot, g.segment); err != nil {
-			return err
+		read := s.readLocal
+		if g.segment.Handle() != "" {
+			read = s.readRemote
 		}
-		if !s.matters(func(c catalog.Column) types.Span { return local.Span(g.index, storage.FileColumn(s.Table, c)) }) {
-			t.Count("row_groups_pruned", 1)
-			continue
-		}
-		t.Count("row_groups_read", 1)
-		if err := s.readGroup(t, local, g, push); err != nil {
+		if err := read(t, local, g, push); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *scan) readGroup(t *exec.Task, local *scanner, g rowGroup, push exec.Push) error {
+func (s *scan) readLocal(t *exec.Task, local *scanner, g rowGroup, push exec.Push) error {
+	if err := local.open(s.run.Snapshot, g.segment); err != nil {
+		return err
+	}
+	if !s.matters(func(c catalog.Column) types.Span { return local.Span(g.index, storage.FileColumn(s.Table, c)) }) {
+		t.Count("row_groups_pruned", 1)
+		return nil
+	}
+	t.Count("row_groups_read", 1)
 	bytes, err := local.reader.Start(local.File, g.index)
 	if err != nil {
 		return err
 	}
 	t.ReadBytes(int(bytes))
-	for row := 0; ; {
-		b, err := local.reader.Next(int(s.run.BatchRows))
+	t.Visit(plan.Local, exec.Visit{Rows: local.GroupRows(g.index), Bytes: bytes})
+	return s.pushGroup(t, local, g, local.reader, 0, push)
+}
+
+// groupRows is a row group being read, wherever it is.
+type groupRows interface {
+	Next(most int) (*vec.Batch, error)
+	Has(column int) bool
+	Size() int64
+}
+
+// pushGroup pushes rows, the first of which is at a row of the group.
+func (s *scan) pushGroup(t *exec.Task, local *scanner, g rowGroup, rows groupRows, row int, push exec.Push) error {
+	for {
+		b, err := rows.Next(int(s.run.BatchRows))
 		if b == nil {
 			return err
 		}
-		if err := s.place(local, g, b, row); err != nil {
+		if err := s.place(local, g, rows, b, row); err != nil {
 			return err
 		}
 		out := s.shape(t, local, g, b, row)
-		if err := t.Scratch(local.reader.Size() + local.kept.Bytes()); err != nil {
+		if err := t.Scratch(rows.Size() + local.kept.Bytes()); err != nil {
 			return err
 		}
 		row += b.Rows
@@ -162,15 +180,15 @@ func (s *scan) shape(t *exec.Task, local *scanner, g rowGroup, b *vec.Batch, row
 
 // place fills in the columns that only the partition's path has and, in an audited scan, checks
 // that the others agree with it. The batch starts at a row of the group.
-func (s *scan) place(local *scanner, g rowGroup, b *vec.Batch, row int) error {
+func (s *scan) place(local *scanner, g rowGroup, rows groupRows, b *vec.Batch, row int) error {
 	for i := range s.scheme {
 		l, want := &s.scheme[i], g.partition.Key[i]
 		at, read := s.Position(l.Position)
 		switch {
 		case !read:
-		case !local.reader.Has(at) && l.Func == catalog.ByValue:
+		case !rows.Has(at) && l.Func == catalog.ByValue:
 			b.Columns[at].Fill(want, b.Rows)
-		case local.reader.Has(at) && s.Audited:
+		case rows.Has(at) && s.Audited:
 			values := l.Apply(b.Columns[at], local.level)
 			if span := values.Span(&local.scratch); span.Nulls != want.Valid && types.Compare(span.Low, want) == 0 && types.Compare(span.High, want) == 0 {
 				continue
@@ -179,7 +197,7 @@ func (s *scan) place(local *scanner, g rowGroup, b *vec.Batch, row int) error {
 			for types.Compare(values.Value(bad), want) == 0 {
 				bad++
 			}
-			return s.misplaced(g, s.Columns[at], b.Columns[at].Value(bad), local.FirstRow(g.index)+int64(row+bad)+1)
+			return s.misplaced(g, s.Columns[at], b.Columns[at].Value(bad), s.rowIn(g, row+bad))
 		}
 	}
 	return nil
@@ -197,10 +215,18 @@ func (s *scan) misplaced(g rowGroup, c catalog.Column, v types.Value, row int64)
 // locate finds a row of a slice that is one row group.
 func (s *scan) locate(at keys.Position) (file string, row int64) {
 	g := s.slices[at.Slice][0]
-	var in openSegment
-	if in.open(s.run.Snapshot, g.segment) == nil {
-		row = in.FirstRow(g.index) + int64(at.Row) + 1
-		in.Close()
+	return s.run.Snapshot.Path(g.segment), s.rowIn(g, int(at.Row))
+}
+
+// rowIn returns the number in its segment, from 1, of a row of a group, or 0 if that cannot be read.
+func (s *scan) rowIn(g rowGroup, row int) int64 {
+	if g.index == 0 {
+		return int64(row) + 1
 	}
-	return s.run.Snapshot.Path(g.segment), row
+	var in openSegment
+	defer in.Close()
+	if in.open(s.run.Snapshot, g.segment) != nil {
+		return 0
+	}
+	return in.FirstRow(g.index) + int64(row) + 1
 }

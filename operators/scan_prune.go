@@ -73,7 +73,7 @@ func (s *scan) matters(span func(catalog.Column) types.Span) bool {
 	if s.Wanted != nil && !s.Wanted.MayHold(func(i int) types.Span { return span(s.Columns[i]) }) {
 		return false
 	}
-	if slices.ContainsFunc(s.Joined, func(j plan.Joined) bool { return !s.run.sides[j.Side].span.Meets(span(j.Column)) }) {
+	if slices.ContainsFunc(s.Joined, func(j plan.Joined) bool { return !s.run.sides[j.Side].spans[j.Key].Meets(span(j.Column)) }) {
 		return false
 	}
 	return s.Near == nil || slices.ContainsFunc(s.Near, func(n plan.Near) bool { return s.run.keySets[n.Set].span.Meets(span(n.Column)) })

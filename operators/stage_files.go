@@ -5,7 +5,6 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
-	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
@@ -30,25 +29,22 @@ func newStageFiles(r *run, node *plan.StageFiles) *stageFiles {
 
 // stager is one worker's buffers.
 type stager struct {
-	encoder *pq.Encoder
-	piece   *vec.Batch
+	writer *storage.GroupWriter
+	piece  *vec.Batch
 }
 
-// stagePart has its worker's encoder until Seal, and from then on only the row groups.
 type stagePart struct {
-	heldGroups
+	groupPart
 	sink  *stageFiles
-	local *stager
-	key   catalog.Key // of the rows in the encoder
-	names []string    // the partition of each row group
+	piece *vec.Batch
 }
 
 func (s *stageFiles) Part(t *exec.Task) exec.Part {
 	local := exec.Local(t, func() *stager {
-		return &stager{pq.NewEncoder(storage.FileColumns(s.Table, s.Table.Columns)), vec.NewBatch(catalog.Types(s.Table.Columns))}
+		return &stager{s.run.Stage.NewGroupWriter(s.Table), vec.NewBatch(catalog.Types(s.Table.Columns))}
 	})
-	local.encoder.Discard()
-	return &stagePart{heldGroups: heldGroups{account: t.Mem}, sink: s, local: local}
+	local.writer.Discard()
+	return &stagePart{groupPart: s.run.newGroupPart(t, local.writer), sink: s, piece: local.piece}
 }
 
 func (s *stageFiles) keyAt(b *vec.Batch, row int) catalog.Key { return valuesAt(b, s.Levels, row) }
@@ -61,29 +57,23 @@ func (p *stagePart) Push(t *exec.Task, b *vec.Batch) error {
 	for from := 0; from < b.Rows && !p.lost(); from = to {
 		key, piece := p.sink.keyAt(b, from), b
 		to = from + sort.Search(b.Rows-from, func(i int) bool { return p.sink.keyAt(b, from+i).Compare(key) != 0 })
-		if key.Compare(p.key) != 0 {
-			if err := p.Seal(t); err != nil {
-				return err
-			}
-		}
-		if p.key = key; to-from < b.Rows {
-			piece = p.local.piece
+		if to-from < b.Rows {
+			piece = p.piece
 			piece.Reset()
 			piece.AppendRange(b, from, to)
 		}
-		if err := p.local.encoder.Append(piece); err != nil {
+		if err := p.appendTo(t, p.sink.scheme.Name(key), piece); err != nil {
 			return err
 		}
 	}
-	return t.Scratch(p.local.encoder.Size() + p.local.piece.Bytes())
+	return t.Scratch(p.writer.Size() + p.piece.Bytes())
 }
 
-func (p *stagePart) Seal(*exec.Task) error {
-	if p.lost() || p.local.encoder.Rows() == 0 {
+func (p *stagePart) Seal(t *exec.Task) error {
+	if p.lost() {
 		return nil
 	}
-	p.names = append(p.names, p.sink.scheme.Name(p.key))
-	return p.hold(p.local.encoder.Finish())
+	return p.end(t)
 }
 
 func (p *stagePart) Merge(t *exec.Task) error {
@@ -93,13 +83,13 @@ func (p *stagePart) Merge(t *exec.Task) error {
 		if err := t.Ctx.Err(); err != nil {
 			return err
 		}
-		if p.names[i] != s.partition {
+		if p.groups[i].partition != s.partition {
 			if err := s.files.endFile(); err != nil {
 				return err
 			}
-			s.partition = p.names[i]
+			s.partition = p.groups[i].partition
 		}
-		if err := s.files.append(p.groups[i], create); err != nil {
+		if err := s.files.append(p.groups[i].Group, create); err != nil {
 			return err
 		}
 	}

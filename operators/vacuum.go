@@ -16,12 +16,12 @@ type vacuum struct {
 
 func (*vacuum) Slices(*exec.Task) (int, error) { return 1, nil }
 
-func (v *vacuum) Read(_ *exec.Task, push exec.Push) error {
+func (v *vacuum) Read(t *exec.Task, push exec.Push) error {
 	var only catalog.ID
 	if v.Table != nil {
 		only = v.Table.ID
 	}
-	swept, warnings, err := v.run.Snapshot.Vacuum(only, v.DryRun)
+	swept, warnings, err := v.run.Snapshot.Vacuum(t.Ctx, only, v.DryRun)
 	if err != nil {
 		return err
 	}

@@ -7,11 +7,18 @@ type Alter struct {
 	Database      *Set    `parser:"'ALTER' ( 'DATABASE' @@"`
 	Table         Name    `parser:"| 'TABLE' @@"`
 	AddColumn     *Column `parser:"( 'ADD' 'COLUMN' @@"`
+	Move          *Move   `parser:"| @@"`
 	RenameTo      *Name   `parser:"| 'RENAME' ( 'TO' @@"`
 	RenameColumn  *Name   `parser:"| 'COLUMN' @@"`
 	NewName       Name    `parser:"'TO' @@ )"`
 	DropColumn    *Name   `parser:"| 'DROP' ( 'COLUMN' @@"`
 	DropPartition *Spec   `parser:"| 'PARTITION' @@ ) ) )"`
+}
+
+// Move is MOVE PARTITION. Its handle is nil for LOCAL.
+type Move struct {
+	Spec   *Spec `parser:"'MOVE' 'PARTITION' @@"`
+	Handle Expr  `parser:"'TO' ( 'LOCAL' | @@ )"`
 }
 
 // Spec picks partitions by their values at some levels.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 type DropPartitions struct {
 	Table *catalog.Table
 	Spec  catalog.Spec
+	// Claimed says that some of them are at a handle, so they go even if they have no rows.
+	Claimed bool
 }
 
 func (b *binder) alter(s *parser.Alter) error {
@@ -25,6 +28,9 @@ func (b *binder) alter(s *parser.Alter) error {
 	t, err := b.writable(s.Table)
 	if err != nil {
 		return err
+	}
+	if s.Move != nil {
+		return b.movePartition(t, s.Move)
 	}
 	return b.dropPartition(t, s.DropPartition)
 }
@@ -58,8 +64,9 @@ func (b *binder) dropPartition(t *catalog.Table, s *parser.Spec) error {
 	if err != nil {
 		return err
 	}
-	b.plan.DropPartitions, b.plan.Reads = &DropPartitions{t, spec}, append(b.plan.Reads, t.ID)
-	_, err = b.picked(t, spec)
+	partitions, err := b.picked(t, spec)
+	claimed := slices.ContainsFunc(partitions, func(p catalog.Partition) bool { return p.Handle != "" })
+	b.plan.DropPartitions, b.plan.Reads = &DropPartitions{t, spec, claimed}, append(b.plan.Reads, t.ID)
 	return err
 }
 

@@ -21,7 +21,12 @@ type Compaction struct {
 	Table       *catalog.Table
 	Partitions  []CompactedPartition // in key order
 	TargetBytes int64
+	MoveTo      *string // if set, the handle that the partitions go to; "" is local
 }
+
+// ByRows reports whether a partition's rows must be decoded. Only from a file to a file can they be
+// copied as bytes.
+func (c *Compaction) ByRows(p *CompactedPartition) bool { return p.Handle != "" || c.MoveTo != nil }
 
 // CompactedPartition is one partition of a compaction.
 type CompactedPartition struct {
@@ -48,6 +53,9 @@ type MergeFiles struct{ *Compaction }
 func (m *MergeFiles) Describe() (name, detail string) {
 	if detail = m.Table.Name + " as Parquet"; m.Table.Kind == catalog.External {
 		detail += "; commit each partition"
+	}
+	if m.MoveTo != nil {
+		detail = m.Table.Name + " to " + cmp.Or(*m.MoveTo, Local)
 	}
 	return "MergeFiles", detail
 }
@@ -79,47 +87,78 @@ func (b *binder) compact(s *parser.Compact) error {
 	if err != nil {
 		return err
 	}
-	c, scheme := &Compaction{Table: t, TargetBytes: b.TargetFileBytes}, t.Scheme()
+	c := &Compaction{Table: t, TargetBytes: b.TargetFileBytes}
 	for _, p := range partitions {
 		if s.Only != nil && !s.Only[p.Name] {
 			continue
 		}
 		if !s.Sealed || p.Err != nil || b.due(t, &p) {
-			c.Partitions = append(c.Partitions, CompactedPartition{p, c.runs(p.Files)})
+			c.Partitions = append(c.Partitions, CompactedPartition{p, b.runs(t, &p)})
 		}
 	}
-	b.plan.Compaction, b.plan.Alone = c, t.Kind == catalog.External
-
-	scan, workers := &Scan{Table: t, Only: c, Audited: true}, b.workers(c.inputs().RowGroups)
-	if t.OrderBy != nil {
-		order, stage := b.arrange(t)
-		var transforms []Node
-		if order.partition != nil {
-			transforms = append(transforms, order.partition)
-		}
-		b.add(workers, scan.readAll(), transforms, order.sort).Main = true
-		b.add(workers, order.sort, nil, stage, &SwapFiles{c})
+	if t.OrderBy == nil {
+		b.merge(c)
 		return nil
 	}
-	for _, l := range scheme {
-		scan.read(t.Columns[l.Position])
+	b.plan.Compaction = c
+	scan, workers := &Scan{Table: t, Only: c, Audited: true}, b.workers(c.inputs().RowGroups)
+	order, stage := b.arrange(t)
+	var transforms []Node
+	if order.partition != nil {
+		transforms = append(transforms, order.partition)
 	}
-	sinks := []Node{&MergeFiles{c}}
-	if t.Kind != catalog.External {
-		sinks = append(sinks, &SwapFiles{c})
-	}
-	b.add(workers, scan, nil, sinks...).Main = true
+	b.add(workers, scan.readAll(), transforms, order.sort).Main = true
+	b.add(workers, order.sort, nil, stage, &SwapFiles{c})
 	return nil
+}
+
+// merge plans a compaction that keeps the order of the rows: a pipeline for the partitions that are
+// copied as bytes, and one for those that go by rows.
+func (b *binder) merge(c *Compaction) {
+	t := c.Table
+	b.plan.Compaction, b.plan.Alone = c, t.Kind == catalog.External
+	byBytes, byRows := *c, *c
+	byBytes.Partitions, byRows.Partitions = nil, nil
+	for _, p := range c.Partitions {
+		if c.ByRows(&p) {
+			byRows.Partitions = append(byRows.Partitions, p)
+		} else {
+			byBytes.Partitions = append(byBytes.Partitions, p)
+		}
+	}
+	var last *Pipeline
+	add := func(part *Compaction, scan *Scan) {
+		scan.Only, scan.Audited = part, true
+		first := last == nil
+		last = b.add(b.workers(part.inputs().RowGroups), scan, nil, &MergeFiles{part})
+		last.Main = first
+	}
+	if byBytes.Partitions != nil || byRows.Partitions == nil {
+		scan := &Scan{Table: t}
+		for _, l := range t.Scheme() {
+			scan.read(t.Columns[l.Position])
+		}
+		add(&byBytes, scan)
+	}
+	if byRows.Partitions != nil {
+		add(&byRows, (&Scan{Table: t}).readAll())
+	}
+	if t.Kind != catalog.External {
+		last.Sinks = append(last.Sinks, &SwapFiles{c})
+	}
 }
 
 // runs groups the files that are under the target size. A larger one ends a run, which keeps the
 // order of the rows, unless the table sorts them anyway.
-func (c *Compaction) runs(files []catalog.File) [][]int {
-	runs := [][]int{nil}
-	for i, f := range files {
-		if last := len(runs) - 1; f.Bytes < c.TargetBytes {
+func (b *binder) runs(t *catalog.Table, p *catalog.Partition) [][]int {
+	runs, target := [][]int{nil}, b.TargetFileBytes
+	if p.Handle != "" {
+		target = min(target, b.SliceBytes/2) // a remote segment holds one slice at most
+	}
+	for i, f := range p.Files {
+		if last := len(runs) - 1; f.Bytes < target {
 			runs[last] = append(runs[last], i)
-		} else if c.Table.OrderBy == nil {
+		} else if t.OrderBy == nil {
 			runs = append(runs, nil)
 		}
 	}

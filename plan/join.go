@@ -16,7 +16,7 @@ type JoinSide struct {
 	Layout   keys.Layout
 	KeyNames []string
 	Columns  []types.Type
-	Spanned  bool // a scan skips what lies outside the span of the first key
+	Spanned  []int // the keys outside whose span a scan skips rows
 }
 
 // Describe implements Node.
@@ -140,9 +140,11 @@ func (b *binder) indexJoin(side *JoinSide, workers int) { b.add(workers, side, n
 
 // probeJoin adds a probe to s, which then has the variables own and, from the side, theirs.
 func (b *binder) probeJoin(s *stream, side *JoinSide, by []*expr.Expr, own, theirs []int, outer bool) *ProbeJoin {
-	if scan, ok := s.source.(*Scan); ok && !outer && len(by) > 0 {
-		if id, plain := by[0].AsColumn(); plain && slices.Contains(s.scanned, id) {
-			side.Spanned, scan.Joined = true, append(scan.Joined, Joined{side, scan.Columns[slices.Index(s.scanned, id)]})
+	if scan, ok := s.source.(*Scan); ok && !outer {
+		for key, e := range by {
+			if id, plain := e.AsColumn(); plain && slices.Contains(s.scanned, id) {
+				side.Spanned, scan.Joined = append(side.Spanned, key), append(scan.Joined, Joined{side, key, scan.Columns[slices.Index(s.scanned, id)]})
+			}
 		}
 	}
 	probe := &ProbeJoin{Side: side, Keys: b.columnsFor(s, by), KeyNames: mapped(by, (*expr.Expr).String), Outer: outer}

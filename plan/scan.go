@@ -12,7 +12,7 @@ type Scan struct {
 	Table   *catalog.Table
 	Columns []catalog.Column
 
-	// These let it skip files and row groups, and never single rows.
+	// These let it skip rows, and it is never bound to.
 	Wanted *expr.Expr  // only rows for which this holds matter
 	Near   []Near      // only rows near any of these matter
 	Joined []Joined    // only rows near all of these matter
@@ -40,9 +40,10 @@ type Near struct {
 	Column catalog.Column
 }
 
-// Joined is the rows whose value in a column lies in the span of the first key of a join's side.
+// Joined is the rows whose value in a column lies in the span of one key of a join's side.
 type Joined struct {
 	Side   *JoinSide
+	Key    int
 	Column catalog.Column
 }
 

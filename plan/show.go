@@ -69,7 +69,9 @@ func (b *binder) showFiles(name parser.Name) error {
 	rows := b.values("SHOW FILES FROM "+t.Name, textField("path"), textField("partition"), countField("rows"), countField("bytes"))
 	for _, p := range partitions {
 		for _, f := range p.Files {
-			rows.Append(types.TextValue(f.Path), types.TextValue(p.Name), count(f.Rows), count(f.Bytes))
+			path := types.TextValue(f.Path)
+			path.Valid = p.Handle == ""
+			rows.Append(path, types.TextValue(p.Name), count(f.Rows), count(f.Bytes))
 		}
 	}
 	return nil
@@ -83,7 +85,7 @@ func (b *binder) showPartitions(name parser.Name) error {
 	rows := b.values("SHOW PARTITIONS FROM "+t.Name, textField("partition"), textField("location"), countField("files"), countField("rows"), countField("bytes"))
 	for _, p := range partitions {
 		e := catalog.Total(p.Files)
-		rows.Append(types.TextValue(p.Name), types.TextValue("local"), count(e.Files), count(e.Rows), count(e.Bytes))
+		rows.Append(types.TextValue(p.Name), types.TextValue(cmp.Or(p.Handle, Local)), count(e.Files), count(e.Rows), count(e.Bytes))
 	}
 	return nil
 }

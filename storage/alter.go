@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
@@ -18,6 +19,13 @@ func (s *Store) redefine(m *manifest, t *table, next *catalog.Table) (err error)
 	if slices.Equal(was.Names(), now.Names()) {
 		return nil
 	}
+	rename := func(partition string) (string, error) {
+		key, ok := was.Parse(partition)
+		if !ok {
+			return "", errs.Damaged(s.path(manifestFile), "table %s has no partition %s", next.Name, errs.Quote(partition))
+		}
+		return now.Name(key), nil
+	}
 	var renamed []Segment
 	for _, l := range t.Lists {
 		segments, err := s.inline(m, &l)
@@ -25,18 +33,26 @@ func (s *Store) redefine(m *manifest, t *table, next *catalog.Table) (err error)
 			return err
 		}
 		for _, segment := range segments {
-			key, ok := was.Parse(segment.Partition)
-			if !ok {
-				return errs.Damaged(s.path(manifestFile), "table %s has no partition %s", next.Name, errs.Quote(segment.Partition))
+			if segment.Partition, err = rename(segment.Partition); err != nil {
+				return err
 			}
-			segment.Partition = now.Name(key)
 			renamed = append(renamed, segment)
 		}
 	}
 	if renamed != nil {
 		t.Lists = []list{{Segments: renamed}}
 	}
-	return nil
+	return s.editHomes(m, t, func(all map[string]home) error {
+		before := maps.Clone(all)
+		clear(all)
+		for partition, h := range before {
+			if partition, err = rename(partition); err != nil {
+				return err
+			}
+			all[partition] = h
+		}
+		return nil
+	})
 }
 
 // fits refuses a change that was planned for another definition than t has. Its rows were never

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -23,6 +24,7 @@ const (
 	Delete        Kind = "delete"
 	Compact       Kind = "compact"
 	DropPartition Kind = "drop partition"
+	Move          Kind = "move partition"
 	SetHistory    Kind = "alter database"
 	Expire        Kind = "vacuum" // changes nothing itself; every commit lets old versions go
 )
@@ -36,6 +38,9 @@ type Change struct {
 	// KeepsKeys says that each row which the swaps drop is added again, as far as other rows depend on it.
 	KeepsKeys bool
 	History   time.Duration
+	Spec      catalog.Spec // the partitions that are dropped
+
+	rehomings []rehoming
 }
 
 // Swap puts some segments, or none, in the place of others.
@@ -49,11 +54,11 @@ func (m *manifest) draft() *manifest {
 }
 
 // retire notes that the draft m no longer names a file.
-func (m *manifest) retire(path string, since int64) {
-	if since == m.Generation {
-		since = 0 // only its own transaction has seen it, whose pin is on some earlier generation
+func (m *manifest) retire(r retired) {
+	if r.Until = m.Generation; r.Since == m.Generation {
+		r.Since = 0 // only its own transaction has seen it, whose pin is on some earlier generation
 	}
-	m.Retired = append(m.Retired, retired{path, since, m.Generation})
+	m.Retired = append(m.Retired, r)
 }
 
 // apply makes a change in the draft m.
@@ -67,7 +72,8 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 		return touch, nil
 	case CreateTable:
 		if m.catalog, err = m.catalog.With(c.Table); err == nil {
-			m.Tables = append(m.Tables, &table{Schema: c.Table, Folder: m.freeFolder(c.Table.Name), Stamp: newID()})
+			t := &table{Schema: c.Table, Folder: m.freeFolder(c.Table.Name), Stamp: newID()}
+			m.Tables, err = append(m.Tables, t), s.rehome(m, t, c.rehomings)
 		}
 		return catalog.Touch{Table: c.Table.ID, Whole: true}, err
 	}
@@ -86,8 +92,10 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 		err = s.redefine(m, &t, c.Table)
 	case Overwrite, DropTable:
 		touch.Removed, err = len(t.Lists) > 0, s.retireAll(m, &t)
-	case Compact, DropPartition:
-		touch.Removed, err = c.Kind == DropPartition, s.swapSegments(m, &t, c.Swaps)
+	case Compact, Move:
+		err = s.swapSegments(m, &t, c.Swaps)
+	case DropPartition:
+		touch.Removed, err = c.Swaps != nil, cmp.Or(s.swapSegments(m, &t, c.Swaps), s.dropHomes(m, &t, dropping(t.Schema, c.Spec)))
 	case Merge, Update, Delete:
 		touch.Removed, touch.SameKeys = c.Swaps != nil && !c.KeepsKeys, c.Kind == Update && c.KeepsKeys
 		err = s.swapSegments(m, &t, c.Swaps)
@@ -96,9 +104,13 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 			m.pending.Removed.Rows -= ExtentOf(swap.New).Rows
 		}
 	}
-	if c.Kind == DropTable && err == nil {
+	if err != nil {
+		return touch, err
+	}
+	if c.Kind == DropTable {
 		m.Tables = slices.Delete(m.Tables, at, at+1)
 		m.catalog, err = m.catalog.Without(c.Table.ID)
+		return touch, cmp.Or(err, s.dropHomes(m, &t, func(string) bool { return true }))
 	}
 	if touch.Added {
 		t.Lists = append(slices.Clip(t.Lists), list{Segments: m.admit(c.Add, time.Now().UTC())})
@@ -109,7 +121,10 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 	if touch.Removed {
 		t.Shrunk = t.Stamp
 	}
-	return touch, err
+	if err := s.rehome(m, &t, c.rehomings); err != nil {
+		return touch, err
+	}
+	return touch, s.atHome(&t, c)
 }
 
 // admit returns new segments as the draft m is to name them.
@@ -122,9 +137,14 @@ func (m *manifest) admit(segments []Segment, written time.Time) []Segment {
 	return segments
 }
 
-func (m *manifest) retireSegment(segment *Segment) {
-	m.retire(segment.Path, segment.Since)
+func (s *Store) retireSegment(m *manifest, t *table, segment *Segment) error {
 	m.pending.Removed = m.pending.Removed.Plus(segment.Extent)
+	r := retired{Path: segment.Path, Since: segment.Since}
+	if segment.Handle() != "" {
+		return s.retireRemote(m, r, routed(t.Schema, segment.Partition, segment.Remote))
+	}
+	m.retire(r)
+	return nil
 }
 
 func (s *Store) retireAll(m *manifest, t *table) error {
@@ -134,7 +154,9 @@ func (s *Store) retireAll(m *manifest, t *table) error {
 			return err
 		}
 		for i := range segments {
-			m.retireSegment(&segments[i])
+			if err := s.retireSegment(m, t, &segments[i]); err != nil {
+				return err
+			}
 		}
 	}
 	t.Lists = nil
@@ -165,7 +187,7 @@ func (s *Store) swapSegments(m *manifest, t *table, swaps []Swap) error {
 			continue
 		}
 		if l.Summary != nil {
-			m.retire(l.Path, l.Summary.Since)
+			m.retire(retired{Path: l.Path, Since: l.Summary.Since})
 		}
 		var kept []Segment
 		for _, segment := range segments {
@@ -173,7 +195,9 @@ func (s *Store) swapSegments(m *manifest, t *table, swaps []Swap) error {
 				kept = append(kept, segment)
 				continue
 			}
-			m.retireSegment(&segment)
+			if err := s.retireSegment(m, t, &segment); err != nil {
+				return err
+			}
 			kept = append(kept, instead[segment.Path]...)
 			delete(instead, segment.Path)
 		}

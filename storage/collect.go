@@ -23,6 +23,8 @@ func (p pins) need(r retired) bool {
 	return slices.ContainsFunc(p, func(g int64) bool { return r.Since <= g && g < r.Until })
 }
 
+func (r retired) isLocal() bool { return r.Remote.Handle == "" }
+
 // collect deletes the retired files of m that no reader needs, and returns those that are gone.
 // m was read before the pins are, so a reader that pins later finds its version outdated (rule 5).
 func (s *Store) collect(m *manifest) (gone map[string]bool, _ error) {
@@ -33,14 +35,20 @@ func (s *Store) collect(m *manifest) (gone map[string]bool, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	gone = map[string]bool{}
+	unneeded := slices.DeleteFunc(slices.Clone(m.Retired), pins.need)
+	if len(unneeded) == 0 {
+		return nil, nil
+	}
+	if err := s.makeDurable(m); err != nil {
+		return nil, err
+	}
 	var failures []error
-	for _, r := range m.Retired {
-		if pins.need(r) {
+	if gone, err = s.collectRemote(slices.DeleteFunc(slices.Clone(unneeded), retired.isLocal), false); err != nil {
+		failures = append(failures, err)
+	}
+	for _, r := range unneeded {
+		if !r.isLocal() {
 			continue
-		}
-		if err := s.makeDurable(m); err != nil {
-			return gone, err
 		}
 		if err := s.remove(r.Path); err != nil {
 			failures = append(failures, err)

@@ -73,7 +73,7 @@ func (s *Store) create() error {
 			return err
 		}
 	}
-	err := s.swap(beforeCreation, &manifest{})
+	err := s.swap(beforeCreation, &manifest{ID: newID()})
 	if errors.Is(err, ErrRace) {
 		return s.fs.SyncDir(s.dir)
 	}
@@ -88,6 +88,9 @@ func (s *Store) swap(expected int64, next *manifest) error {
 	next.FormatVersion = formatVersion
 	if err := next.validate(); err != nil {
 		return errs.New(errs.Internal, "refusing to write a manifest: %v", err)
+	}
+	if next.ID == "" { // its transaction began before the database was created
+		next.ID = s.id()
 	}
 	encoded, err := seal(next)
 	if err != nil {

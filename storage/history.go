@@ -20,7 +20,7 @@ func (st *Stage) keepVersion(base, next *manifest) error {
 		return nil
 	}
 	path, err := writeSealed(st, versionsDir, &manifest{FormatVersion: formatVersion, Generation: base.Generation, Tables: base.Tables})
-	next.pending.Kept = []retired{{path, base.Generation, next.Generation}}
+	next.pending.Kept = []retired{{Path: path, Since: base.Generation, Until: next.Generation}}
 	next.Retired = slices.DeleteFunc(next.Retired, func(r retired) bool {
 		kept := r.Until == next.Generation && r.Since != 0
 		if kept {

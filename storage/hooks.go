@@ -27,8 +27,8 @@ type RoutingHooks struct {
 	// segments are released.
 	OnPartitionDrop func(context.Context, RoutedPartition) error
 
-	// InsertChunk stores rows durably as a new segment, and returns how many it stored. The rows are
-	// lent for the length of the call.
+	// InsertChunk stores rows durably as a new segment, and returns how many it stored. To keep the
+	// batch past the call, retain it.
 	InsertChunk func(context.Context, RoutedSegment, arrow.RecordBatch) (rows int64, _ error)
 	// InsertRow is InsertChunk for a single row, and falls back to it.
 	InsertRow func(context.Context, RoutedSegment, arrow.RecordBatch) error

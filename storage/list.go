@@ -28,7 +28,7 @@ func (l *list) validate() error {
 		return validName(l.Path, listsDir)
 	}
 	for _, s := range l.Segments {
-		if err := validName(s.Path, tablesDir); err != nil {
+		if err := validPlace(s.Path, s.Remote, tablesDir); err != nil {
 			return err
 		}
 	}
@@ -55,37 +55,48 @@ func (s *Store) segments(l *list) ([]Segment, error) {
 	if l.Summary == nil {
 		return l.Segments, nil
 	}
+	stored, err := s.sideFile(l.Path)
+	return stored.Segments, err
+}
+
+// sideFile is what a file under lists/ holds: one of these.
+type sideFile struct {
+	Segments []Segment       `json:"segments,omitempty"`
+	Homes    map[string]home `json:"homes,omitempty"`
+}
+
+func (s *Store) sideFile(path string) (sideFile, error) {
 	s.mu.Lock()
-	cached, ok := s.lists[l.Path]
+	stored, cached := s.lists[path]
 	s.mu.Unlock()
-	if ok {
-		return cached, nil
+	if cached {
+		return stored, nil
 	}
-	var stored list
-	if err := readSealed(s, l.Path, &stored, func() error { return (&list{Segments: stored.Segments}).validate() }); err != nil {
-		return nil, err
+	if err := readSealed(s, path, &stored, func() error { return (&list{Segments: stored.Segments}).validate() }); err != nil {
+		return sideFile{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lists[l.Path] = stored.Segments
-	return stored.Segments, nil
+	s.lists[path] = stored
+	return stored, nil
 }
 
 // forgetLists bounds the cache of lists by those of m. The caller holds s.mu.
 func (s *Store) forgetLists(m *manifest) {
 	live := map[string]bool{}
 	for _, t := range m.Tables {
+		live[t.Homes.Path] = true
 		for _, l := range t.Lists {
 			live[l.Path] = true
 		}
 	}
-	maps.DeleteFunc(s.lists, func(path string, _ []Segment) bool { return !live[path] })
+	maps.DeleteFunc(s.lists, func(path string, _ sideFile) bool { return !live[path] })
 }
 
 // inline returns the segments of l for m to hold elsewhere, and retires l's file.
 func (s *Store) inline(m *manifest, l *list) ([]Segment, error) {
 	if l.Summary != nil {
-		m.retire(l.Path, l.Summary.Since)
+		m.retire(retired{Path: l.Path, Since: l.Summary.Since})
 	}
 	return s.segments(l)
 }
@@ -122,8 +133,9 @@ func (st *Stage) shelve(m *manifest, t *table) (*table, error) {
 		}
 	}
 	shelved := *t
-	shelved.Lists = out
-	return &shelved, nil
+	homes, err := st.shelveHomes(t.Homes, m.Generation)
+	shelved.Lists, shelved.Homes = out, homes
+	return &shelved, err
 }
 
 func (st *Stage) writeList(t *catalog.Table, segments []Segment, generation int64) (list, error) {
@@ -142,6 +154,6 @@ func (st *Stage) writeList(t *catalog.Table, segments []Segment, generation int6
 		}
 		summary.Spans[c.ID] = spanOf(all)
 	}
-	path, err := writeSealed(st, listsDir, &l)
+	path, err := writeSealed(st, listsDir, &sideFile{Segments: segments})
 	return list{Path: path, Summary: summary}, err
 }

@@ -107,7 +107,7 @@ func (st *Stage) shelveLog(m *manifest) error {
 		if err != nil {
 			return err
 		}
-		m.retire(last.Path, last.Since)
+		m.retire(retired{Path: last.Path, Since: last.Since})
 		run, files = slices.Concat(earlier, run), files[:len(files)-1]
 	}
 	run = slices.Clone(run)

@@ -18,6 +18,7 @@ const formatVersion = 1
 // manifest is one version of a database. Once read or committed it is immutable.
 type manifest struct {
 	FormatVersion int       `json:"format_version"`
+	ID            string    `json:"id,omitempty"` // of the database, for the routing hooks
 	Generation    int64     `json:"generation"`
 	History       int64     `json:"history_ms,omitempty"` // how long a version is kept after the next
 	Oldest        int64     `json:"oldest"`               // the first version that is still kept
@@ -42,6 +43,7 @@ type table struct {
 	Stamp  string `json:"stamp"`
 	Shrunk string `json:"shrunk,omitempty"`
 	Lists  []list `json:"lists,omitempty"`
+	Homes  homes  `json:"homes,omitzero"`
 }
 
 // retired is a file that the generations from Since up to Until name, and no later one.
@@ -49,6 +51,9 @@ type retired struct {
 	Path  string `json:"path"`
 	Since int64  `json:"since"`
 	Until int64  `json:"until"`
+
+	Remote  remoteOwner `json:"remote,omitzero"`
+	Dropped bool        `json:"dropped,omitempty"` // it is that partition itself, and no segment of it
 }
 
 func (m *manifest) table(id catalog.ID) *table {
@@ -108,6 +113,11 @@ func (m *manifest) validate() (err error) {
 				return err
 			}
 		}
+		if t.Homes.Path != "" {
+			if err := validName(t.Homes.Path, listsDir); err != nil {
+				return err
+			}
+		}
 		schemas = append(schemas, t.Schema)
 	}
 	for _, file := range m.Log {
@@ -121,11 +131,19 @@ func (m *manifest) validate() (err error) {
 
 func validRetired(files []retired) error {
 	for _, r := range files {
-		if err := validName(r.Path, tablesDir, listsDir, logDir, versionsDir); err != nil {
+		if err := validPlace(r.Path, r.Remote.address, tablesDir, listsDir, logDir, versionsDir); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// validPlace is validName for what may be at a handle.
+func validPlace(name string, at address, folders ...string) error {
+	if at.Handle != "" {
+		return validName(name, remoteDir)
+	}
+	return validName(name, folders...)
 }
 
 // validName accepts only a name that stays inside one of the folders.

@@ -12,7 +12,8 @@ import (
 	"github.com/penstockdb/penstock/internal/vfs"
 )
 
-// Segment is an immutable Parquet file that holds rows of one partition.
+// Segment is an immutable run of rows of one partition: a Parquet file, or what a wrapper keeps at
+// a handle, which counts as one file of one row group.
 type Segment struct {
 	Path      string    `json:"path"`
 	Partition string    `json:"partition,omitempty"`
@@ -20,8 +21,23 @@ type Segment struct {
 	Written   time.Time `json:"written"` // when its latest row came
 	Summary
 
+	Remote address       `json:"remote,omitzero"`
+	Stored storedColumns `json:"stored,omitzero"`
+
 	foreign *foreignFile // in an external table, where Path is absolute
 }
+
+// storedColumns stands in for the footer of a remote segment.
+type storedColumns struct {
+	Last catalog.ColumnID `json:"last"` // a column with a later id was added afterwards
+	// Counted is what a scan that needs no column reads, since not every Arrow library carries a
+	// batch with none. The table may have dropped it since.
+	Counted catalog.ColumnID `json:"counted"`
+	Type    types.Type       `json:"type"`
+}
+
+// Handle returns where the segment is, or "" if it is a file.
+func (s *Segment) Handle() string { return s.Remote.Handle }
 
 // Summary is what the manifest knows of a segment, or of a list of them.
 type Summary struct {

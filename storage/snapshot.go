@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -113,15 +114,37 @@ func sortPartitions(partitions []Partition) {
 	slices.SortStableFunc(partitions, func(a, b Partition) int { return a.Key.Compare(b.Key) })
 }
 
-// Partitions describes those that Segments returns and spec picks. For an external table, Resolve
-// has done the picking.
+// withClaimed adds the claimed partitions that have no rows.
+func withClaimed(t *catalog.Table, partitions []Partition, homes map[string]home) []Partition {
+	if len(homes) == 0 {
+		return partitions
+	}
+	scheme, filled := t.Scheme(), map[string]bool{}
+	for _, p := range partitions {
+		filled[p.Name] = true
+	}
+	for name, h := range homes {
+		if key, ok := scheme.Parse(name); ok && h.Handle != "" && !filled[name] {
+			partitions = append(partitions, Partition{Name: name, Key: key})
+		}
+	}
+	sortPartitions(partitions)
+	return partitions
+}
+
+// Partitions describes those that spec picks, of the ones that have files or are claimed. For an
+// external table, Resolve has done the picking.
 func (s *Snapshot) Partitions(t *catalog.Table, spec catalog.Spec) (out []catalog.Partition, _ error) {
 	partitions, err := s.Segments(t, nil)
-	for _, p := range partitions {
+	if err != nil {
+		return nil, err
+	}
+	homes, err := s.store.homesOf(s.table(t))
+	for _, p := range withClaimed(t, partitions, homes) {
 		if t.Kind != catalog.External && !spec.Matches(p.Key) {
 			continue
 		}
-		described := catalog.Partition{Name: p.Name, Key: p.Key, Err: p.Err}
+		described := catalog.Partition{Name: p.Name, Key: p.Key, Handle: homes[p.Name].Handle, Err: p.Err}
 		for i := range p.Segments {
 			segment := &p.Segments[i]
 			described.Files = append(described.Files, catalog.File{Path: s.Path(segment), Written: segment.Written, Extent: segment.Extent})
@@ -137,8 +160,11 @@ func (s *Snapshot) Owns(path string) bool {
 	return err == nil && strings.HasPrefix(absolute, s.store.path(tablesDir)+string(filepath.Separator))
 }
 
-// Path returns the absolute path of a segment.
+// Path returns the absolute path of a segment or, if it is remote, its handle and id.
 func (s *Snapshot) Path(segment *Segment) string {
+	if segment.Handle() != "" {
+		return segment.Handle() + ":" + path.Base(segment.Path)
+	}
 	if segment.foreign != nil {
 		return segment.Path
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,21 +16,60 @@ import (
 	"github.com/penstockdb/penstock/internal/types"
 )
 
-// Stage is new files that no manifest names yet. Its calls must not overlap.
+// Stage is new segments and files that no manifest names yet. Its writers may run in parallel.
 type Stage struct {
-	txn   *Txn
-	names []string
+	txn       *Txn
+	placement placement
+
+	mu     sync.Mutex // also guards the transaction's registration and its count of files
+	names  []string
+	remote []retired
+}
+
+func newStage(t *Txn) *Stage {
+	return &Stage{txn: t, placement: placement{homes: map[partitionOf]home{}, filled: map[catalog.ID]map[string]bool{}, unsettled: map[catalog.ID][]rehoming{}}}
+}
+
+func (st *Stage) register() error {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return st.txn.register()
+}
+
+// newName returns a name in a folder that starts with the writer's id, for VACUUM to know it by.
+func (st *Stage) newName(folder string) (string, error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.txn.files++
+	return fmt.Sprintf("%s/%s-%d", folder, st.txn.id, st.txn.files), st.txn.register()
+}
+
+// newRemote names a segment that is about to be sent to a partition.
+func (st *Stage) newRemote(p RoutedPartition) (string, error) {
+	name, err := st.newName(remoteDir)
+	if err == nil {
+		st.noteRemote(retired{Path: name}, p)
+	}
+	return name, err
+}
+
+func (st *Stage) noteRemote(r retired, p RoutedPartition) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	r.Remote = ownerOf(p)
+	st.remote = append(st.remote, r)
 }
 
 // create makes a new file in a folder of the database.
 func (st *Stage) create(folder, extension string) (name string, file io.WriteCloser, err error) {
 	t := st.txn
-	if err := t.register(); err != nil {
+	if name, err = st.newName(folder); err != nil {
 		return "", nil, err
 	}
-	t.files++
-	name = fmt.Sprintf("%s/%s-%d%s", folder, t.id, t.files, extension)
+	name += extension
+	st.mu.Lock()
 	st.names = append(st.names, name)
+	st.mu.Unlock()
 	err = t.store.inFolder(name, func(path string) error {
 		file, err = t.store.fs.Create(path)
 		return err
@@ -57,12 +97,14 @@ func (st *Stage) Sync() error {
 	return group.Wait()
 }
 
-// Discard deletes the files.
+// Discard deletes the files, and releases what was sent to handles (rule 12). What stays is an
+// orphan, which no reader sees.
 func (st *Stage) Discard() {
 	for _, name := range st.names {
-		_ = st.txn.store.remove(name) // what stays is an orphan, which no reader sees
+		_ = st.txn.store.remove(name)
 	}
-	st.names = nil
+	_ = st.txn.store.release(st.remote, map[string]bool{}, map[string]failedRelease{})
+	st.names, st.remote = nil, nil
 }
 
 // SegmentWriter writes one segment.

@@ -34,19 +34,21 @@ const (
 
 // Store is one database. It is safe for concurrent use.
 type Store struct {
-	fs  vfs.FS
-	dir string
+	fs       vfs.FS
+	dir      string
+	hooks    RoutingHooks
+	releases releases
 
 	durable atomic.Int64 // a generation that is known to survive a crash
 
 	mu      sync.Mutex
 	encoded []byte // of current
 	current *manifest
-	lists   map[string][]Segment // of the latest manifest's lists, those that were read
+	lists   map[string]sideFile // of the latest manifest's lists, those that were read
 }
 
 // Open opens the database in dir, which is created at the first write.
-func Open(fsys vfs.FS, dir string) (*Store, error) {
+func Open(fsys vfs.FS, dir string, hooks RoutingHooks) (*Store, error) {
 	if scheme, _, isURL := strings.Cut(dir, "://"); isURL && !strings.ContainsAny(scheme, `/\`) {
 		e := errs.Hinted(errs.New(errs.IO, "this is a URL, and a database is a local folder"), "name a folder")
 		e.File = dir
@@ -61,7 +63,7 @@ func Open(fsys vfs.FS, dir string) (*Store, error) {
 		e.File = dir
 		return nil, e
 	}
-	s := &Store{fs: fsys, dir: dir, lists: map[string][]Segment{}}
+	s := &Store{fs: fsys, dir: dir, hooks: hooks, lists: map[string]sideFile{}}
 	_, err = s.readManifest()
 	return s, err
 }
@@ -97,6 +99,13 @@ func (s *Store) readManifest() (*manifest, error) {
 		s.forgetLists(m)
 	}
 	return s.current, nil
+}
+
+// id returns that of a database which has been seen to exist.
+func (s *Store) id() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current.ID
 }
 
 // inFolder runs create, which makes the file of that name, after making its folder. It tries again

@@ -60,7 +60,7 @@ func (t *Txn) Changed() bool { return len(t.changes) > 0 }
 
 // Stage returns a place for new files. They are deleted when the transaction closes uncommitted.
 func (t *Txn) Stage() *Stage {
-	t.stages = append(t.stages, &Stage{txn: t})
+	t.stages = append(t.stages, newStage(t))
 	return t.stages[len(t.stages)-1]
 }
 
@@ -118,7 +118,7 @@ func (t *Txn) Rebase() ([]catalog.Audit, error) {
 // failure to find that out stays what it is.
 func Conflict(reason error) error {
 	e := errs.From(reason)
-	if failed := []errs.Code{errs.IO, errs.Corrupt, errs.Limit, errs.Canceled, errs.Internal}; slices.Contains(failed, e.Code) {
+	if failed := []errs.Code{errs.IO, errs.Corrupt, errs.Limit, errs.Remote, errs.Canceled, errs.Internal}; slices.Contains(failed, e.Code) {
 		return e
 	}
 	conflict := errs.New(errs.Conflict, "another writer committed first, and now %s", e.Message)

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path"
@@ -23,7 +24,7 @@ const (
 
 // Swept is one such file.
 type Swept struct {
-	Path   string // absolute
+	Path   string // absolute, or a handle and a segment
 	Bytes  int64
 	Fate   Fate
 	Reason string
@@ -50,11 +51,11 @@ func (v *sweep) delete(file Swept, remove func() error) bool {
 
 // Vacuum deletes the files that no version, reader or writer needs: of one table or, if that is
 // empty, of the database and all its tables.
-func (s *Snapshot) Vacuum(only catalog.ID, dry bool) (swept []Swept, warnings []string, _ error) {
-	return s.store.vacuum(only, dry)
+func (s *Snapshot) Vacuum(ctx context.Context, only catalog.ID, dry bool) (swept []Swept, warnings []string, _ error) {
+	return s.store.vacuum(ctx, only, dry)
 }
 
-func (s *Store) vacuum(only catalog.ID, dry bool) (swept []Swept, warnings []string, _ error) {
+func (s *Store) vacuum(ctx context.Context, only catalog.ID, dry bool) (swept []Swept, warnings []string, _ error) {
 	m, err := s.readManifest()
 	if err != nil || m == absent {
 		return nil, nil, err
@@ -63,7 +64,13 @@ func (s *Store) vacuum(only catalog.ID, dry bool) (swept []Swept, warnings []str
 	if t := m.table(only); t != nil {
 		folders = []string{t.Folder}
 	}
-	if err := s.vacuumOwn(v, folders); err != nil {
+	files, remoteErr := s.listRemote(ctx, m, only)
+	for _, folder := range folders {
+		if err := s.listAll(folder, &files); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := s.vacuumOwn(v, files); err != nil {
 		return nil, nil, err
 	}
 	for _, t := range m.catalog.Tables() {
@@ -71,18 +78,18 @@ func (s *Store) vacuum(only catalog.ID, dry bool) (swept []Swept, warnings []str
 			s.vacuumExternal(v, t)
 		}
 	}
-	return v.swept, v.warnings, nil
+	return v.swept, v.warnings, remoteErr
 }
 
-// vacuumOwn lists the files, then the writers, and then reads the manifest (rule 6). A listed file
+// stored is a file or a remote segment that a listing has found.
+type stored struct {
+	retired
+	bytes int64
+}
+
+// vacuumOwn takes the files, then lists the writers, and then reads the manifest (rule 6). A file
 // whose writer is gone by then is in that manifest, or never will be in any.
-func (s *Store) vacuumOwn(v *sweep, folders []string) error {
-	var files []Swept
-	for _, folder := range folders {
-		if err := s.listAll(folder, &files); err != nil {
-			return err
-		}
-	}
+func (s *Store) vacuumOwn(v *sweep, files []stored) error {
 	writers, err := s.holders(writersDir)
 	if err != nil {
 		return err
@@ -99,22 +106,43 @@ func (s *Store) vacuumOwn(v *sweep, folders []string) error {
 	if err != nil {
 		return err
 	}
+	files = slices.DeleteFunc(files, func(file stored) bool {
+		writer, _, _ := strings.Cut(path.Base(file.Path), "-")
+		return needed[file.Path] || !unneeded[file.Path] && slices.Contains(writers, writer)
+	})
+	var remote []retired
 	for _, file := range files {
-		name := file.Path
-		writer, _, _ := strings.Cut(path.Base(name), "-")
-		if needed[name] || !unneeded[name] && slices.Contains(writers, writer) {
-			continue
+		if !file.isLocal() && !unneeded[file.Path] {
+			remote = append(remote, file.retired)
 		}
-		if file.Path, file.Reason = s.path(name), "no version names it"; unneeded[name] {
-			file.Reason = "it was replaced"
-		}
-		v.delete(file, func() error { return s.remove(name) })
 	}
-	return nil
+	for _, r := range m.Retired {
+		if !r.isLocal() && unneeded[r.Path] {
+			remote = append(remote, r)
+		}
+	}
+	var released map[string]bool
+	if !v.dry {
+		released, err = s.collectRemote(remote, true)
+	}
+	for _, file := range files {
+		swept, remove := Swept{Path: s.path(file.Path), Bytes: file.bytes, Reason: "no version names it"}, func() error { return s.remove(file.Path) }
+		if unneeded[file.Path] {
+			swept.Reason = "it was replaced"
+		}
+		if !file.isLocal() {
+			if swept.Path = file.Remote.Handle + ":" + path.Base(file.Path); !v.dry && !released[file.Path] {
+				continue
+			}
+			remove = func() error { return nil }
+		}
+		v.delete(swept, remove)
+	}
+	return err
 }
 
 // listAll adds the files under a folder that a writer of ours could have made.
-func (s *Store) listAll(folder string, files *[]Swept) error {
+func (s *Store) listAll(folder string, files *[]stored) error {
 	extension := ".json"
 	if strings.HasPrefix(folder, tablesDir) {
 		extension = ".parquet"
@@ -127,7 +155,7 @@ func (s *Store) listAll(folder string, files *[]Swept) error {
 		case path.Ext(name) == extension:
 			var info fs.FileInfo
 			if info, err = entries[i].Info(); err == nil {
-				*files = append(*files, Swept{Path: name, Bytes: info.Size()})
+				*files = append(*files, stored{retired{Path: name}, info.Size()})
 			}
 		}
 	}
@@ -142,6 +170,7 @@ func (s *Store) listAll(folder string, files *[]Swept) error {
 func (s *Store) named(m *manifest, expire bool) (needed, unneeded map[string]bool, err error) {
 	needed, unneeded = map[string]bool{}, map[string]bool{}
 	for _, t := range m.Tables {
+		needed[t.Homes.Path] = true
 		for _, l := range t.Lists {
 			segments, err := s.segments(&l)
 			if err != nil {

@@ -45,6 +45,9 @@ type Error struct {
 	Constraint string  `json:"constraint,omitempty"`
 	Value      *string `json:"value,omitempty"` // nil for NULL, and where no value is at fault
 
+	Partition string `json:"partition,omitempty"`
+	Handle    string `json:"handle,omitempty"` // where a remote partition lives
+
 	File      string `json:"file,omitempty"`       // as the statement spelled it
 	Line      int64  `json:"line,omitempty"`       // as an editor shows it, from 1
 	FirstFile string `json:"first_file,omitempty"` // the earlier holder of a repeated key

@@ -130,6 +130,9 @@ func (f *Footer) FirstRow(group int) (n int64) {
 	return n
 }
 
+// GroupRows returns the rows of a row group.
+func (f *Footer) GroupRows(group int) int64 { return f.meta.RowGroups[group].NumRows }
+
 // RowGroups returns how many row groups the file has.
 func (f *Footer) RowGroups() int { return len(f.meta.RowGroups) }
 

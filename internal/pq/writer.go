@@ -26,6 +26,14 @@ func (g *RowGroup) Size() (n int64) {
 	return n
 }
 
+// StoredSize returns the bytes that g will take in a file.
+func (g *RowGroup) StoredSize() (n int64) {
+	for i := range g.chunks {
+		n += g.chunks[i].meta.TotalCompressedSize
+	}
+	return n
+}
+
 // Release gives g's buffers up for reuse.
 func (g *RowGroup) Release() {
 	for _, c := range g.chunks {

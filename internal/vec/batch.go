@@ -80,6 +80,14 @@ func (b *Batch) Copy(from, to int) *Batch {
 	return out
 }
 
+// Used returns the bytes that the values of b take, whatever room its buffers have to spare.
+func (b *Batch) Used() (n int64) {
+	for _, c := range b.Columns {
+		n += int64(len(c.Data) + 4*max(0, len(c.Offsets)-1))
+	}
+	return n
+}
+
 // Bytes returns the memory that b holds.
 func (b *Batch) Bytes() (n int64) {
 	for _, c := range b.Columns {

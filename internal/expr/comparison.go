@@ -1,0 +1,56 @@
+package expr
+
+import "github.com/penstockdb/penstock/internal/types"
+
+// IsNotNull is only in a Comparison; an expression has NOT around IS NULL.
+const IsNotNull Op = "IS NOT NULL"
+
+// Comparison is a test of one column against values of its own type, none of them NULL.
+type Comparison struct {
+	Column int
+	Op     Op
+	Values []types.Value
+}
+
+var mirrored = map[Op]Op{Equal: Equal, Unequal: Unequal, Less: Greater, Greater: Less, AtMost: AtLeast, AtLeast: AtMost}
+
+// Comparisons returns those that every row passes for which the condition e is true.
+func (e *Expr) Comparisons() (found []Comparison) {
+	for _, c := range e.Conjuncts() {
+		op, args := c.op, c.args
+		switch {
+		case op == Not && args[0].op == IsNull:
+			op, args = IsNotNull, args[0].args
+		case mirrored[op] != "" && args[0].op == constant:
+			op, args = mirrored[op], []*Expr{args[1], args[0]}
+		case mirrored[op] == "" && op != In && op != IsNull:
+			continue
+		}
+		if comparison, ok := comparisonOf(op, args[0], args[1:]); ok {
+			found = append(found, comparison)
+		}
+	}
+	return found
+}
+
+func comparisonOf(op Op, tested *Expr, against []*Expr) (c Comparison, ok bool) {
+	// A cast that binding added only widens, and keeps values apart unless it makes floats of them.
+	if tested.op == cast && tested.name == "" && !tested.Type.IsFloat() && tested.args[0].Type.Kind != types.Text {
+		tested = tested.args[0]
+	}
+	c = Comparison{Column: tested.index, Op: op}
+	for _, a := range against {
+		if a.op != constant || !a.value.Valid {
+			return c, false
+		}
+		narrow, misfit := types.Cast(a.value, tested.Type)
+		if misfit != nil {
+			return c, false
+		}
+		if back, misfit := types.Cast(narrow, a.Type); misfit != nil || types.Compare(back, a.value) != 0 {
+			return c, false
+		}
+		c.Values = append(c.Values, narrow)
+	}
+	return c, tested.op == column
+}

@@ -1,0 +1,88 @@
+package operators
+
+import (
+	"cmp"
+
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/storage"
+)
+
+// groupPart is the part of a sink that writes segments. It makes its slice's groups, which then
+// wait, reserved for, until it merges. It has its worker's writer only until Seal.
+type groupPart struct {
+	account  *mem.Account
+	writer   *storage.GroupWriter
+	mostSent int64 // bytes in one call of a hook
+
+	partition string // of the rows in the writer
+	groups    []partitionGroup
+	reserved  int64
+}
+
+type partitionGroup struct {
+	storage.Group
+	partition string
+}
+
+func (r *run) newGroupPart(t *exec.Task, writer *storage.GroupWriter) groupPart {
+	return groupPart{account: t.Mem, writer: writer, mostSent: max(2*r.SliceBytes, 1<<20)}
+}
+
+// appendTo adds rows of a partition. If the rows before were of another, their group ends.
+func (p *groupPart) appendTo(t *exec.Task, partition string, b *vec.Batch) error {
+	if p.writer.Rows() == 0 || partition != p.partition {
+		if err := p.end(t); err != nil {
+			return err
+		}
+		if err := p.writer.Start(t.Ctx, partition); err != nil {
+			return err
+		}
+		p.partition = partition
+	}
+	if err := p.writer.Append(b); err != nil || p.writer.Unsent() < p.mostSent {
+		return err
+	}
+	return p.end(t)
+}
+
+func (p *groupPart) end(t *exec.Task) (err error) {
+	rows := p.writer.Rows()
+	if rows == 0 {
+		return nil
+	}
+	var g storage.Group
+	finish := func() { g, err = p.writer.Finish(t.Ctx) }
+	if handle := p.writer.Handle(); handle != "" {
+		t.Visit(handle, exec.Visit{Rows: rows, Bytes: p.writer.Unsent(), Wait: t.Wait(finish)})
+	} else if finish(); err == nil {
+		t.Visit(plan.Local, exec.Visit{Rows: rows, Bytes: g.Encoded.StoredSize()})
+	}
+	return cmp.Or(err, p.keep(g))
+}
+
+// hold adds a row group that was made of stored bytes, and not of rows.
+func (p *groupPart) hold(group *pq.RowGroup, err error) error {
+	return cmp.Or(err, p.keep(storage.Group{Encoded: group}))
+}
+
+func (p *groupPart) keep(g storage.Group) (err error) {
+	if p.groups = append(p.groups, partitionGroup{g, p.partition}); g.Encoded != nil {
+		if err = p.account.Reserve(g.Encoded.Size()); err == nil {
+			p.reserved += g.Encoded.Size()
+		}
+	}
+	return err
+}
+
+func (p *groupPart) Close() {
+	p.account.Release(p.reserved)
+	for _, g := range p.groups {
+		if g.Encoded != nil {
+			g.Encoded.Release()
+		}
+	}
+}

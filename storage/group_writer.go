@@ -1,0 +1,132 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// Group is a run of rows of one partition, ready to become part of its table.
+type Group struct {
+	// One of these is set. A local group waits to be appended to a file. A remote one is stored
+	// already, as a segment of its own, so that workers send theirs in parallel.
+	Encoded *pq.RowGroup
+	Stored  *Segment
+}
+
+// GroupWriter makes groups of a table's rows, one after another, wherever their partitions live. It
+// belongs to one worker.
+type GroupWriter struct {
+	stage   *Stage
+	table   *catalog.Table
+	encoder *pq.Encoder
+	unsent  *vec.Batch
+	scratch [2][]int64
+
+	partition string
+	to        address
+}
+
+// NewGroupWriter returns a writer of batches that start with the columns of a table.
+func (st *Stage) NewGroupWriter(t *catalog.Table) *GroupWriter {
+	return &GroupWriter{stage: st, table: t, encoder: pq.NewEncoder(FileColumns(t, t.Columns)), unsent: vec.NewBatch(catalog.Types(t.Columns))}
+}
+
+// Start begins a group of a partition, which it creates if it is new.
+func (w *GroupWriter) Start(ctx context.Context, partition string) error {
+	w.Discard()
+	h, err := w.stage.homeOf(ctx, w.table, partition)
+	w.partition, w.to = partition, h.address
+	return err
+}
+
+// Discard drops the current group.
+func (w *GroupWriter) Discard() {
+	w.encoder.Discard()
+	w.unsent.Reset()
+}
+
+// Handle returns where the current group goes, or "" if it stays local.
+func (w *GroupWriter) Handle() string { return w.to.Handle }
+
+// Append adds rows to the current group.
+func (w *GroupWriter) Append(b *vec.Batch) error {
+	if w.to.Handle == "" {
+		return w.encoder.Append(b)
+	}
+	w.unsent.AppendRange(b, 0, b.Rows)
+	return nil
+}
+
+// Rows returns those of the current group.
+func (w *GroupWriter) Rows() int64 { return w.encoder.Rows() + int64(w.unsent.Rows) }
+
+// Unsent returns the bytes of a current group that goes to a handle.
+func (w *GroupWriter) Unsent() int64 { return w.unsent.Used() }
+
+// Size returns the memory that w takes, with the copy that it will hand to a hook.
+func (w *GroupWriter) Size() int64 { return w.encoder.Size() + 2*w.unsent.Bytes() }
+
+// Finish ends the current group.
+func (w *GroupWriter) Finish(ctx context.Context) (g Group, err error) {
+	if w.unsent.Rows == 0 {
+		g.Encoded, err = w.encoder.Finish()
+		return g, err
+	}
+	defer w.unsent.Reset()
+	g.Stored = w.describe()
+	s := w.stage.txn.store
+	p := s.inDatabase(routed(w.table, w.partition, w.to))
+	if g.Stored.Path, err = w.stage.newRemote(*p); err != nil {
+		return g, err
+	}
+	// The hook gets buffers of its own, since Arrow lets it retain them.
+	record := w.unsent.Copy(0, w.unsent.Rows).Record(routedSchema(w.table.Columns))
+	defer record.Release()
+	return g, s.hooks.insert(ctx, RoutedSegment{Partition: *p, ID: path.Base(g.Stored.Path), Rows: g.Stored.Rows}, record)
+}
+
+func (h *RoutingHooks) insert(ctx context.Context, to RoutedSegment, rows arrow.RecordBatch) error {
+	if to.Rows == 1 && h.InsertRow != nil {
+		return to.Partition.call(ctx, "InsertRow", func() error { return h.InsertRow(ctx, to, rows) })
+	}
+	return to.Partition.call(ctx, "InsertChunk", func() error {
+		if h.InsertChunk == nil {
+			return errNoHook
+		}
+		stored, err := h.InsertChunk(ctx, to, rows)
+		if err == nil && stored != to.Rows {
+			return fmt.Errorf("it stored %d rows of %d", stored, to.Rows)
+		}
+		return err
+	})
+}
+
+// describe returns the unsent rows as the manifest is to know them.
+func (w *GroupWriter) describe() *Segment {
+	s := &Segment{Partition: w.partition, Remote: w.to}
+	s.Extent, s.Spans = catalog.Extent{Files: 1, RowGroups: 1, Rows: int64(w.unsent.Rows), Bytes: w.unsent.Used()}, map[catalog.ColumnID]span{}
+	for i, c := range w.table.Columns {
+		if s.Stored.Last = max(s.Stored.Last, c.ID); i == 0 || s.Stored.Type.Kind == types.Text {
+			s.Stored.Counted, s.Stored.Type = c.ID, c.Type
+		}
+	}
+	for _, c := range summarized(w.table) {
+		values := w.unsent.Columns[w.table.Position(c.ID)].Span(&w.scratch)
+		for _, bound := range []*types.Value{&values.Low, &values.High} {
+			const longest = 64 // a longer text would swell the manifest
+			if len(bound.Text) > longest {
+				*bound = types.Value{}
+			}
+		}
+		s.Spans[c.ID] = spanOf(values)
+	}
+	return s
+}

@@ -1,0 +1,191 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// remoteDir starts the name of what is retired at a handle. There is no such folder.
+const remoteDir = "remote"
+
+// Cleaning up has no statement whose context could end it, and must not hold up commits for long.
+// So a call gets a deadline, and a handle that has failed is left alone for a while.
+const (
+	releaseDeadline = 10 * time.Second
+	releasePause    = time.Minute
+	releaseBatch    = 1000
+)
+
+// remoteOwner is the partition of a retired remote segment, or the one that was itself dropped.
+type remoteOwner struct {
+	Table     catalog.ID `json:"table"`
+	TableName string     `json:"table_name"`
+	Partition string     `json:"partition"`
+	address
+}
+
+func ownerOf(p RoutedPartition) remoteOwner {
+	return remoteOwner{catalog.ID(p.Table), p.TableName, p.Name, address{p.Index, p.Handle}}
+}
+
+func (o remoteOwner) routed() RoutedPartition {
+	return routed(&catalog.Table{ID: o.Table, Name: o.TableName}, o.Partition, o.address)
+}
+
+// releases is what this process remembers of cleaning up at handles.
+type releases struct {
+	mu     sync.Mutex
+	done   map[string]bool // of what the manifest still lists as retired
+	failed map[string]failedRelease
+}
+
+type failedRelease struct {
+	at  time.Time
+	err error
+}
+
+// retireRemote keeps something of a claimed partition in the draft m until its hook succeeds (rule 12).
+func (s *Store) retireRemote(m *manifest, r retired, p RoutedPartition) error {
+	if s.hooks.Release == nil {
+		return p.failure("Release", errNoHook)
+	}
+	r.Remote = ownerOf(p)
+	m.retire(r)
+	return nil
+}
+
+// collectRemote is release for what a manifest lists. It calls no hook twice for one entry, nor one
+// whose handle has just failed, unless it insists.
+func (s *Store) collectRemote(unneeded []retired, insist bool) (gone map[string]bool, _ error) {
+	memo, due := &s.releases, []retired(nil)
+	gone = map[string]bool{}
+	failed := map[string]failedRelease{}
+	memo.mu.Lock()
+	for _, r := range unneeded {
+		if memo.done[r.Path] {
+			gone[r.Path] = true
+		} else {
+			due = append(due, r)
+		}
+	}
+	for handle, f := range memo.failed {
+		if !insist && time.Since(f.at) < releasePause {
+			failed[handle] = f
+		}
+	}
+	memo.mu.Unlock()
+	err := s.release(due, gone, failed)
+	memo.mu.Lock()
+	defer memo.mu.Unlock()
+	memo.done, memo.failed = maps.Clone(gone), failed
+	return gone, err
+}
+
+// release deletes remote segments, and then announces the drops among them. It adds to gone what
+// succeeded. A handle in failed gets no call, so no partition is dropped before its segments.
+func (s *Store) release(all []retired, gone map[string]bool, failed map[string]failedRelease) (first error) {
+	attempt := func(batch []retired, name string, hook func(context.Context, RoutedPartition) error) {
+		p := s.inDatabase(batch[0].Remote.routed())
+		if failed[p.Handle].err == nil {
+			ctx, cancel := context.WithTimeout(context.Background(), releaseDeadline)
+			defer cancel()
+			if err := guarded(func() error { return hook(ctx, *p) }); err != nil {
+				failed[p.Handle] = failedRelease{time.Now(), p.failure(name, err)}
+			}
+		}
+		if err := failed[p.Handle].err; err != nil {
+			first = cmp.Or(first, err)
+			return
+		}
+		for _, r := range batch {
+			gone[r.Path] = true
+		}
+	}
+	segments := map[remoteOwner][]retired{}
+	for _, r := range all {
+		if !r.Dropped {
+			segments[r.Remote] = append(segments[r.Remote], r)
+		}
+	}
+	for _, owned := range segments {
+		for batch := range slices.Chunk(owned, releaseBatch) {
+			attempt(batch, "Release", func(ctx context.Context, p RoutedPartition) error { return s.hooks.release(ctx, p, batch) })
+		}
+	}
+	for i, r := range all {
+		if r.Dropped {
+			attempt(all[i:i+1], "OnPartitionDrop", s.hooks.drop)
+		}
+	}
+	return first
+}
+
+func (h *RoutingHooks) release(ctx context.Context, p RoutedPartition, segments []retired) error {
+	if h.Release == nil {
+		return errNoHook
+	}
+	ids := make([]string, len(segments))
+	for i, r := range segments {
+		ids[i] = path.Base(r.Path)
+	}
+	return h.Release(ctx, p, ids)
+}
+
+// drop needs no hook of its own, but it waits for a process that has the wrapper.
+func (h *RoutingHooks) drop(ctx context.Context, p RoutedPartition) error {
+	switch {
+	case h.OnPartitionDrop != nil:
+		return h.OnPartitionDrop(ctx, p)
+	case h.Release == nil:
+		return errNoHook
+	}
+	return nil
+}
+
+// listRemote returns the segments at every handle, of one table or of all. If a host fails, it also
+// returns what the others have.
+func (s *Store) listRemote(ctx context.Context, m *manifest, only catalog.ID) (found []stored, _ error) {
+	if s.hooks.ListSegments == nil {
+		return nil, s.needNoListing(m, only)
+	}
+	var segments []RoutedSegment
+	err := guarded(func() (err error) { segments, err = s.hooks.ListSegments(ctx, m.ID); return err })
+	for _, segment := range segments {
+		p := segment.Partition
+		if t := m.table(catalog.ID(p.Table)); t != nil {
+			p.TableName = t.Schema.Name
+		}
+		if name := remoteDir + "/" + segment.ID; path.Base(name) == segment.ID && p.Handle != "" && (only == "" || catalog.ID(p.Table) == only) {
+			found = append(found, stored{retired{Path: name, Remote: ownerOf(p)}, segment.Bytes})
+		}
+	}
+	if err != nil {
+		e := &errs.Error{Code: errs.Remote, Message: fmt.Sprintf("ListSegments failed: %v", err), Err: err}
+		return found, cmp.Or[error](ctx.Err(), errs.Hinted(e, "the rest was vacuumed; run VACUUM again once the host answers"))
+	}
+	return found, nil
+}
+
+func (s *Store) needNoListing(m *manifest, only catalog.ID) error {
+	for _, t := range m.Tables {
+		all, err := s.homesOf(t)
+		if err != nil {
+			return err
+		}
+		for _, partition := range slices.Sorted(maps.Keys(all)) {
+			if p := routed(t.Schema, partition, all[partition].address); p.Handle != "" && (only == "" || t.Schema.ID == only) {
+				return p.failure("ListSegments", errNoHook)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+var errNoHook = errors.New("the database was opened without that hook")
+
+// announces reports whether the wrapper wants to hear of new partitions.
+func (h *RoutingHooks) announces() bool { return h.Locate != nil || h.OnPartitionCreate != nil }
+
+// guarded runs a wrapper's code, whose panic is its failure and not the engine's.
+func guarded(hook func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("it panicked: %v", r)
+		}
+	}()
+	return hook()
+}
+
+// call runs the hook of a name for a partition.
+func (p *RoutedPartition) call(ctx context.Context, name string, hook func() error) error {
+	if err := guarded(hook); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return p.failure(name, err)
+	}
+	return nil
+}
+
+// failure returns the error remote (rule 13).
+func (p *RoutedPartition) failure(hook string, cause error) error {
+	e := &errs.Error{Code: errs.Remote, Table: p.TableName, Partition: p.Name, Handle: p.Handle, Err: cause}
+	if e.Message = "table " + errs.Quote(p.TableName); p.Name != "" {
+		e.Message = "partition " + p.Name + " of " + e.Message
+	}
+	if p.Handle != "" {
+		e.Message += ", at " + errs.Quote(p.Handle)
+	}
+	if errors.Is(cause, errNoHook) {
+		e.Message += ", needs the routing hook " + hook + ", and " + cause.Error()
+		return errs.Hinted(e, "give the hook in Options.Routing; on the command line, pass --remote NAME=grpc://ADDR for each handle")
+	}
+	e.Message += fmt.Sprintf(": %s failed: %v", hook, cause)
+	return errs.Hinted(e, "nothing was changed; run the statement again once the host answers rightly")
+}
+
+// routed names a partition for the hooks. The database's id is added where they are called.
+func routed(t *catalog.Table, partition string, at address) RoutedPartition {
+	return RoutedPartition{Table: string(t.ID), Index: at.Index, Handle: at.Handle, TableName: t.Name, Name: partition}
+}
+
+func (s *Store) inDatabase(p RoutedPartition) *RoutedPartition {
+	p.Database = s.id()
+	return &p
+}
+
+// routedSchema describes some columns to the hooks.
+func routedSchema(columns []catalog.Column) *arrow.Schema {
+	fields := make([]vec.Field, len(columns))
+	for i, c := range columns {
+		fields[i] = vec.Field{Name: c.Name, Type: c.Type}
+	}
+	described := vec.Schema(fields).Fields()
+	for i, c := range columns {
+		described[i].Nullable = !c.NotNull
+		described[i].Metadata = arrow.NewMetadata([]string{"PARQUET:field_id"}, []string{strconv.Itoa(int(c.ID))})
+	}
+	return arrow.NewSchema(described, nil)
+}
