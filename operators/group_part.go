@@ -11,16 +11,19 @@ import (
 	"github.com/penstockdb/penstock/storage"
 )
 
-// groupPart is the part of a sink that writes segments. It makes its slice's groups, which then
-// wait, reserved for, until it merges. It has its worker's writer only until Seal.
-type groupPart struct {
+// heldGroups is the groups that a part has made. They wait, reserved for, until it merges.
+type heldGroups struct {
 	account  *mem.Account
-	writer   *storage.GroupWriter
-	mostSent int64 // bytes in one call of a hook
+	groups   []partitionGroup
+	reserved int64
+}
 
+// groupPart is the part of a sink that writes segments. It has its worker's writer only until Seal.
+type groupPart struct {
+	heldGroups
+	writer    *storage.GroupWriter
+	mostSent  int64  // bytes in one call of a hook
 	partition string // of the rows in the writer
-	groups    []partitionGroup
-	reserved  int64
 }
 
 type partitionGroup struct {
@@ -29,7 +32,7 @@ type partitionGroup struct {
 }
 
 func (r *run) newGroupPart(t *exec.Task, writer *storage.GroupWriter) groupPart {
-	return groupPart{account: t.Mem, writer: writer, mostSent: max(2*r.SliceBytes, 1<<20)}
+	return groupPart{heldGroups: heldGroups{account: t.Mem}, writer: writer, mostSent: max(2*r.SliceBytes, 1<<20)}
 }
 
 // appendTo adds rows of a partition. If the rows before were of another, their group ends.
@@ -61,16 +64,16 @@ func (p *groupPart) end(t *exec.Task) (err error) {
 	} else if finish(); err == nil {
 		t.Visit(plan.Local, exec.Visit{Rows: rows, Bytes: g.Encoded.StoredSize()})
 	}
-	return cmp.Or(err, p.keep(g))
+	return cmp.Or(err, p.keep(partitionGroup{g, p.partition}))
 }
 
-// hold adds a row group that was made of stored bytes, and not of rows.
-func (p *groupPart) hold(group *pq.RowGroup, err error) error {
-	return cmp.Or(err, p.keep(storage.Group{Encoded: group}))
+// hold adds a row group whose partition does not matter.
+func (p *heldGroups) hold(group *pq.RowGroup, err error) error {
+	return cmp.Or(err, p.keep(partitionGroup{Group: storage.Group{Encoded: group}}))
 }
 
-func (p *groupPart) keep(g storage.Group) (err error) {
-	if p.groups = append(p.groups, partitionGroup{g, p.partition}); g.Encoded != nil {
+func (p *heldGroups) keep(g partitionGroup) (err error) {
+	if p.groups = append(p.groups, g); g.Encoded != nil {
 		if err = p.account.Reserve(g.Encoded.Size()); err == nil {
 			p.reserved += g.Encoded.Size()
 		}
@@ -78,7 +81,7 @@ func (p *groupPart) keep(g storage.Group) (err error) {
 	return err
 }
 
-func (p *groupPart) Close() {
+func (p *heldGroups) Close() {
 	p.account.Release(p.reserved)
 	for _, g := range p.groups {
 		if g.Encoded != nil {

@@ -112,8 +112,8 @@ func (p *parquetPart) Push(t *exec.Task, b *vec.Batch) error {
 func (p *parquetPart) Seal(*exec.Task) error { return p.hold(p.encoder.Finish()) }
 
 func (p *parquetPart) Merge(*exec.Task) error {
-	p.sink.rows += p.groups[0].Rows
-	return p.sink.writer.Append(p.groups[0])
+	p.sink.rows += p.groups[0].Encoded.Rows
+	return p.sink.writer.Append(p.groups[0].Encoded)
 }
 
 func (s *writeParquet) Finish(t *exec.Task) error {

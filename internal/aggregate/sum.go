@@ -102,9 +102,10 @@ func (a *exactSummer) mean(s *exactSum) float64 {
 
 func overflow(f Func) error {
 	e := errs.New(errs.Value, "the %s overflows %s", f.Name, f.Type)
-	if f.Type.Kind == types.BigInt {
+	switch f.Type.Kind {
+	case types.BigInt:
 		e.Hint = "cast the values to DECIMAL(38,0) or DOUBLE first"
-	} else if f.Type.Kind == types.Decimal {
+	case types.Decimal:
 		e.Hint = "cast the values to DOUBLE first"
 	}
 	return e
