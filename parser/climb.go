@@ -127,6 +127,12 @@ func (p *exprParser) infix(left Expr, op *lexer.Token, name string) (Expr, error
 			return nil, err
 		}
 		return call(op, name, left, right, high), nil
+	case (name == "LIKE" || name == "ILIKE") && p.accept("ESCAPE"):
+		escape, err := p.binary(rangeLevel)
+		if err != nil {
+			return nil, err
+		}
+		return call(op, name, left, right, escape), nil
 	case name == "!=":
 		return call(op, "<>", left, right), nil
 	case name == "!~":
@@ -176,111 +182,4 @@ func (p *exprParser) unary() (Expr, error) {
 		return &Literal{place{offset: t.Pos.Offset}, NumberLiteral, "-" + n.Text}, nil
 	}
 	return call(t, strings.ToUpper(t.Value), operand), nil
-}
-
-func (p *exprParser) primary() (Expr, error) {
-	t := p.lex.Peek()
-	switch {
-	case t.Type == number, t.Type == str, t.Type == parameter, is(t, "NULL"), is(t, "TRUE"), is(t, "FALSE"):
-		return atom(p.lex.Next()), nil
-	case p.accept("("):
-		e, err := p.binary(0)
-		if err != nil {
-			return nil, err
-		}
-		return e, p.expect(")")
-	case p.accept("CAST"):
-		return p.cast(t)
-	case p.accept("CASE"):
-		return p.caseOf(t)
-	}
-	var name Name
-	if name.Parse(p.lex) != nil {
-		return nil, p.unexpected()
-	}
-	at := place{offset: name.Offset}
-	switch {
-	case !name.Quoted && p.lex.Peek().Type == str:
-		return &Cast{at, atom(p.lex.Next()), TypeName{Name: name}}, nil
-	case p.accept("."):
-		ref := &ColumnRef{place: at, Table: &name}
-		if ref.Name.Parse(p.lex) != nil {
-			return nil, p.unexpected()
-		}
-		return ref, nil
-	case name.Quoted || !p.accept("("):
-		return &ColumnRef{place: at, Name: name}, nil
-	}
-	c := call(t, strings.ToLower(name.Text))
-	if c.Distinct = p.accept("DISTINCT"); c.Distinct {
-		return p.list(c)
-	}
-	if c.Star = p.accept("*"); c.Star || is(p.lex.Peek(), ")") {
-		return c, p.expect(")")
-	}
-	return p.list(c)
-}
-
-func (p *exprParser) cast(at *lexer.Token) (e Expr, err error) {
-	if err = p.expect("("); err != nil {
-		return nil, err
-	}
-	if e, err = p.binary(0); err != nil {
-		return nil, err
-	}
-	if err = p.expect("AS"); err != nil {
-		return nil, err
-	}
-	if e, err = p.castOf(at, e); err != nil {
-		return nil, err
-	}
-	return e, p.expect(")")
-}
-
-// caseOf reads a CASE as a call that always ends in the value for ELSE. The simple form is the call
-// "CASE OF", whose first argument is the operand.
-func (p *exprParser) caseOf(at *lexer.Token) (Expr, error) {
-	c := call(at, "CASE")
-	if !is(p.lex.Peek(), "WHEN") {
-		c.Name = "CASE OF"
-		if err := p.argument(c); err != nil {
-			return nil, err
-		}
-	}
-	for more := true; more; more = is(p.lex.Peek(), "WHEN") {
-		if err := p.argumentsAfter(c, "WHEN", "THEN"); err != nil {
-			return nil, err
-		}
-	}
-	if !p.accept("ELSE") {
-		c.add(&Literal{place: c.at(), Kind: NullLiteral})
-	} else if err := p.argument(c); err != nil {
-		return nil, err
-	}
-	return c, p.expect("END")
-}
-
-// at returns the place for a literal that the parser adds to c.
-func (c *Call) at() place { return place{offset: c.offset} }
-
-// argument adds one expression to c.
-func (p *exprParser) argument(c *Call) error {
-	arg, err := p.binary(0)
-	if err == nil {
-		c.add(arg)
-	}
-	return err
-}
-
-// argumentsAfter adds to c the expression that follows each keyword.
-func (p *exprParser) argumentsAfter(c *Call, keywords ...string) error {
-	for _, keyword := range keywords {
-		if err := p.expect(keyword); err != nil {
-			return err
-		}
-		if err := p.argument(c); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -46,6 +46,9 @@ func (b *binder) expr(e parser.Expr, in scope) (bound *expr.Expr, err error) {
 }
 
 func (b *binder) cast(e *parser.Cast, in scope) (*expr.Expr, error) {
+	if isInterval(e.Type) {
+		return nil, errLoneInterval()
+	}
 	to, err := b.typeOf(e.Type)
 	if err != nil {
 		return nil, err
@@ -62,7 +65,7 @@ func (b *binder) typeOf(name parser.TypeName) (types.Type, error) {
 	return t, b.src.Locate(name.Offset, err)
 }
 
-func (b *binder) call(e *parser.Call, in scope) (_ *expr.Expr, err error) {
+func (b *binder) call(e *parser.Call, in scope) (*expr.Expr, error) {
 	switch {
 	case aggregate.Is(e.Name) && in.aggregate != nil:
 		return in.aggregate(e)
@@ -70,18 +73,29 @@ func (b *binder) call(e *parser.Call, in scope) (_ *expr.Expr, err error) {
 		return nil, errs.Hinted(errs.New(errs.Bind, "the aggregate %s cannot stand here", e.Name), "it belongs among the results of a SELECT, or in its HAVING or ORDER BY, and not in another aggregate")
 	case e.Star || e.Distinct:
 		return nil, errs.Hinted(errs.New(errs.Bind, "%s is no aggregate, so it takes neither * nor DISTINCT", errs.Quote(e.Name)), "the aggregates are count, sum, avg, min and max")
-	case e.Name == "now" && len(e.Args) == 0 && in.timed:
-		return expr.Constant(types.IntValue(types.Timestamp, b.Now.UnixMicro())), nil
+	case e.Name == "now" && len(e.Args) > 0:
+		return nil, errs.New(errs.Bind, "now takes no arguments")
+	case e.Name == "now" && !in.timed:
+		return nil, errs.Hinted(errs.New(errs.Bind, "now() cannot stand in a CHECK, which must hold for ever"), "compare with a fixed time, or with a column whose DEFAULT is now()")
 	case e.Name == "now":
-		return nil, errs.New(errs.Bind, "now() takes no arguments, and cannot stand in a CHECK, which must hold for ever")
+		return expr.Constant(types.IntValue(types.Timestamp, b.Now.UnixMicro())), nil
 	}
-	args := make([]*expr.Expr, len(e.Args))
-	for i, arg := range e.Args {
-		if args[i], err = b.expr(arg, in); err != nil {
-			return nil, err
-		}
+	if moved, err := b.shift(e, in); moved != nil || err != nil {
+		return moved, err
+	}
+	args, err := b.exprs(e.Args, in)
+	if err != nil {
+		return nil, err
 	}
 	return expr.Call(expr.Op(e.Name), args...)
+}
+
+func (b *binder) exprs(all []parser.Expr, in scope) (bound []*expr.Expr, err error) {
+	bound = make([]*expr.Expr, len(all))
+	for i := 0; i < len(all) && err == nil; i++ {
+		bound[i], err = b.expr(all[i], in)
+	}
+	return bound, err
 }
 
 func literal(e *parser.Literal) (*expr.Expr, error) {

@@ -23,7 +23,10 @@ const (
 
 func bindArithmetic(op Op, args []*Expr) (*Expr, error) {
 	if len(args) == 1 {
-		op, args = "*", []*Expr{Constant(types.IntValue(types.SmallInt, map[Op]int64{"+": 1, "-": -1}[op])), args[0]}
+		return bindSign(op, args)
+	}
+	if args[0].Type.IsTime() || args[1].Type.IsTime() {
+		return bindDayArithmetic(op, args)
 	}
 	written := slices.Clone(args)
 	t, err := unify(op, args)
@@ -69,37 +72,42 @@ func bindDecimalProduct(args []*Expr, common types.Type) (_ *Expr, err error) {
 }
 
 func arithmeticKernel(op Op, t types.Type) kernel {
-	return func(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
-		switch t.Kind {
-		case types.Decimal:
-			return combine(op, out, args, decimalOp(op, t))
-		case types.Real:
-			return combine(op, out, args, floatOp[float32](op))
-		case types.Double:
-			return combine(op, out, args, floatOp[float64](op))
-		case types.SmallInt:
-			return combine(op, out, args, integerOp[int16](op))
-		case types.Integer:
-			return combine(op, out, args, integerOp[int32](op))
-		}
-		return combine(op, out, args, integerOp[int64](op))
+	switch t.Kind {
+	case types.Decimal:
+		return combine(op, decimalOp(op, t))
+	case types.Real:
+		return combine(op, floatOp[float32](op))
+	case types.Double:
+		return combine(op, floatOp[float64](op))
+	case types.SmallInt:
+		return combine(op, integerOp[int16](op))
+	case types.Integer:
+		return combine(op, integerOp[int32](op))
 	}
+	return combine(op, integerOp[int64](op))
 }
 
-func combine[T vec.Fixed](op Op, out *vec.Vector, args []*vec.Vector, f func(a, b T) (T, outcome)) *Fault {
-	results, a, b := vec.Values[T](out), vec.Values[T](args[0]), vec.Values[T](args[1])
-	for row := range results {
-		var o outcome
-		switch results[row], o = f(a[row], b[row]); {
-		case o == exact || out.IsNull(row):
-		case o == undefined:
-			out.SetNull(row)
-		default:
-			e := errs.New(errs.Value, "%s %s %s overflows %s", args[0].Value(row), op, args[1].Value(row), out.Type)
-			return &Fault{row, errs.Hinted(e, "cast to a wider type first")}
+// combine makes the kernel that applies f to the first argument and the last, which may be the same.
+func combine[A, B vec.Fixed](op Op, f func(A, B) (A, outcome)) kernel {
+	return func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
+		first, last := args[0], args[len(args)-1]
+		results, a, b := vec.Values[A](out), vec.Values[A](first), vec.Values[B](last)
+		i, j := stride(first), stride(last)
+		for row := range results {
+			var o outcome
+			switch results[row], o = f(a[row&i], b[row&j]); {
+			case o == exact || out.IsNull(row):
+			case o == undefined:
+				out.SetNull(row)
+			case out.Type.IsTime():
+				return outOfTime(row, onRow(op, args, row), out.Type)
+			default:
+				e := errs.New(errs.Value, "%s overflows %s", onRow(op, args, row), out.Type)
+				return &Fault{row, errs.Hinted(e, "cast to a wider type first")}
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
 func overflowIf(overflowed bool) outcome {
@@ -117,6 +125,9 @@ func integerOp[T int16 | int32 | int64](op Op) func(a, b T) (T, outcome) {
 		return func(a, b T) (T, outcome) { return a - b, overflowIf(a-b < a != (b > 0)) }
 	case "*":
 		return func(a, b T) (T, outcome) {
+			if x, y := int64(a), int64(b); x == int64(int32(x)) && y == int64(int32(y)) {
+				return a * b, overflowIf(int64(a*b) != x*y) // which spares a division
+			}
 			return a * b, overflowIf(a != 0 && (a*b/a != b || a == -1 && b < 0 && -b < 0))
 		}
 	}
@@ -146,44 +157,54 @@ func floatOp[T float32 | float64](op Op) func(a, b T) (T, outcome) {
 	return func(a, b T) (T, outcome) { return T(math.Mod(float64(a), float64(b))), exact }
 }
 
+// small returns a decimal's digits, if they fit 64 bits.
+func small(d decimal128.Num) (int64, bool) {
+	n := int64(d.LowBits())
+	return n, d.HighBits() == n>>63
+}
+
+// within returns the check that a result has at most the digits of t. A sum that wraps around lands
+// beyond 38 digits on the other side, so it catches that too.
+func within(t types.Type) func(decimal128.Num) (decimal128.Num, outcome) {
+	high := decimal128.GetScaleMultiplier(t.Precision)
+	low := high.Negate()
+	return func(d decimal128.Num) (decimal128.Num, outcome) { return d, overflowIf(!low.Less(d) || !d.Less(high)) }
+}
+
 func decimalOp(op Op, t types.Type) func(a, b decimal128.Num) (decimal128.Num, outcome) {
-	// A sum that wraps around lands beyond 38 digits on the other side, so this catches it too.
-	checked := func(d decimal128.Num) (decimal128.Num, outcome) {
-		return d, overflowIf(!d.FitsInPrecision(int32(t.Precision)))
-	}
-	small := func(d decimal128.Num) bool { return d.HighBits() == int64(d.LowBits())>>63 }
-	return func(a, b decimal128.Num) (decimal128.Num, outcome) {
-		switch {
-		case op == "+":
-			return checked(a.Add(b))
-		case op == "-":
-			return checked(a.Sub(b))
-		case op == "*" && (small(a) && small(b) || new(big.Int).Mul(a.BigInt(), b.BigInt()).BitLen() <= 127):
-			return checked(a.Mul(b))
-		case op == "*":
+	checked := within(t)
+	switch op {
+	case "+":
+		return func(a, b decimal128.Num) (decimal128.Num, outcome) { return checked(a.Add(b)) }
+	case "-":
+		return func(a, b decimal128.Num) (decimal128.Num, outcome) { return checked(a.Sub(b)) }
+	case "*":
+		return func(a, b decimal128.Num) (decimal128.Num, outcome) {
+			_, smallA := small(a)
+			if _, smallB := small(b); smallA && smallB || new(big.Int).Mul(a.BigInt(), b.BigInt()).BitLen() <= 127 {
+				return checked(a.Mul(b))
+			}
 			return a, overflow
-		case b.Sign() == 0:
+		}
+	}
+	return func(a, b decimal128.Num) (decimal128.Num, outcome) {
+		if b.Sign() == 0 {
 			return a, undefined
 		}
-		return decimal128.FromBigInt(new(big.Int).Rem(a.BigInt(), b.BigInt())), exact
+		_, rest := quoRem(a, b)
+		return rest, exact
 	}
 }
 
-func bindAbs(op Op, args []*Expr) (*Expr, error) {
-	if len(args) != 1 || !args[0].Type.IsNumber() && args[0].Type.Kind != types.Null {
-		return nil, mismatch(op, args)
+// quoRem divides toward zero.
+func quoRem(a, b decimal128.Num) (quotient, rest decimal128.Num) {
+	x, smallA := small(a)
+	if y, smallB := small(b); smallA && smallB && y > 0 {
+		return decimal128.FromI64(x / y), decimal128.FromI64(x % y)
 	}
-	t := args[0].Type
-	return node(op, t, args, func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
-		out.Reset(0)
-		for row := range args[0].Len {
-			v := args[0].Value(row)
-			if v.Int < 0 && (-v.Int < 0 || !t.Holds(-v.Int)) {
-				return &Fault{row, errs.Hinted(errs.New(errs.Value, "abs(%s) overflows %s", v, t), "cast to a wider type first")}
-			}
-			v.Int, v.Float, v.Dec = max(v.Int, -v.Int), math.Abs(v.Float), v.Dec.Abs()
-			out.Append(v)
-		}
-		return nil
-	})
+	q, r := new(big.Int).QuoRem(a.BigInt(), b.BigInt(), new(big.Int))
+	if q.BitLen() > 127 { // only the arbitrary slot of a NULL is so large
+		return quotient, rest
+	}
+	return decimal128.FromBigInt(q), decimal128.FromBigInt(r)
 }

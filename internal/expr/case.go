@@ -1,9 +1,7 @@
 package expr
 
 import (
-	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -58,70 +56,55 @@ func unifyResults(op Op, values []*Expr) (types.Type, error) {
 	return unify(op, values)
 }
 
-func (e *Expr) spellCase() string {
-	words, last := []string{"CASE"}, len(e.args)-1
-	for i := 0; i < last; i += 2 {
-		words = append(words, "WHEN", e.args[i].String(), "THEN", e.args[i+1].String())
+func bindNullIf(op Op, args []*Expr) (*Expr, error) {
+	if len(args) != 2 {
+		return nil, mismatch(op, args)
 	}
-	if otherwise := e.args[last]; otherwise.op != constant || otherwise.value.Valid {
-		words = append(words, "ELSE", otherwise.String())
+	equal, err := bindCompare(Equal, slices.Clone(args))
+	if err != nil {
+		return nil, err
 	}
-	return strings.Join(append(words, "END"), " ")
+	return bindCase(Case, []*Expr{equal, Constant(types.Value{}), args[0]})
 }
 
-// startChoosing returns the bitmap of the rows that have not yet chosen an argument, which is all
-// of them, and room for another.
-func (v *Evaluator) startChoosing(rows int) (open, taken []byte) {
-	s := &v.scratch
-	s.choices = vec.Resize(s.choices, rows)
-	for i := range s.bitmaps {
-		s.bitmaps[i] = vec.Resize(s.bitmaps[i], (rows+7)/8)
+// bindExtreme binds least and greatest, which ignore NULLs, as a balanced tree of pairs.
+func bindExtreme(op Op, args []*Expr) (*Expr, error) {
+	t, err := unifyResults(op, args)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(args) == 1 || t.Kind == types.Null:
+		return args[0], nil
 	}
-	open = s.bitmaps[0]
-	for i := range open {
-		open[i] = byte(1<<min(8, rows-8*i) - 1)
-	}
-	clear(v.values)
-	return open, s.bitmaps[1]
-}
-
-// choose has the rows in a bitmap take an argument.
-func (s *scratch) choose(arg int, rows []byte) {
-	for i, set := range rows {
-		for ; set != 0; set &= set - 1 {
-			s.choices[8*i+bits.TrailingZeros8(set)] = int32(arg)
+	pair := make([]*Expr, 2)
+	for i, half := range [][]*Expr{args[:len(args)/2], args[len(args)/2:]} {
+		if pair[i], err = bindExtreme(op, half); err != nil {
+			return nil, err
 		}
 	}
-}
-
-func anySet(bitmap []byte) bool {
-	return slices.ContainsFunc(bitmap, func(b byte) bool { return b != 0 })
-}
-
-// branch evaluates an argument for the rows that may take it.
-func (v *Evaluator) branch(arg int, b *vec.Batch, rows []byte) (fault *Fault) {
-	if a := v.args[arg]; a.expr.op == constant {
-		v.values[arg] = a.scalar()
-	} else {
-		v.values[arg], fault = a.evalWhere(b, rows)
+	wins := AtLeast
+	if op == "least" {
+		wins = AtMost
 	}
-	return fault
-}
-
-// scalar returns a constant as one row.
-func (v *Evaluator) scalar() *vec.Vector {
-	if v.out.Len != 1 {
-		v.out.Fill(v.expr.value, 1)
-	}
-	return v.out
+	return node(op, t, pair, func(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
+		open, first := s.startPicking(out)
+		compare(wins, first, args[0], args[1], s)
+		for i := range first {
+			first[i] = open[i] & validByte(args[0], i) & (first[i] | ^validByte(args[1], i))
+		}
+		s.pick(out, args[0], first, open)
+		s.pick(out, args[1], open, open)
+		return s.finishPicking(out)
+	})
 }
 
 func (v *Evaluator) evalCase(b *vec.Batch) *Fault {
-	open, taken := v.startChoosing(b.Rows)
+	s := &v.scratch
+	open, taken := s.startPicking(v.out)
 	for i, last := 0, len(v.args)-1; anySet(open); i += 2 {
 		copy(taken, open)
 		if i < last {
-			condition, fault := v.args[i].evalWhere(b, open)
+			condition, fault := v.args[i].eval(b, open)
 			if fault != nil {
 				return fault
 			}
@@ -131,47 +114,27 @@ func (v *Evaluator) evalCase(b *vec.Batch) *Fault {
 		if !anySet(taken) {
 			continue
 		}
-		value := min(i+1, last)
-		if fault := v.branch(value, b, taken); fault != nil {
+		value, fault := v.args[min(i+1, last)].operand(b, taken)
+		if fault != nil {
 			return fault
 		}
-		v.scratch.choose(value, taken)
-		remove(open, taken)
+		s.pick(v.out, value, taken, open)
 	}
-	v.out.Reset(b.Rows)
-	return pick(v.out, v.values, v.scratch.choices)
+	return s.finishPicking(v.out)
 }
 
 func (v *Evaluator) evalCoalesce(b *vec.Batch) *Fault {
-	open, taken := v.startChoosing(b.Rows)
-	for i := 0; anySet(open); i++ {
-		if fault := v.branch(i, b, open); fault != nil {
+	s := &v.scratch
+	open, taken := s.startPicking(v.out)
+	for i := 0; i < len(v.args) && anySet(open); i++ {
+		value, fault := v.args[i].operand(b, open)
+		if fault != nil {
 			return fault
 		}
-		copy(taken, open)
-		switch value := v.values[i]; {
-		case i == len(v.args)-1:
-		case value.Len > 1:
-			intersect(taken, value.Valid)
-		case value.IsNull(0):
-			continue
+		for at := range taken {
+			taken[at] = open[at] & validByte(value, at)
 		}
-		v.scratch.choose(i, taken)
-		remove(open, taken)
+		s.pick(v.out, value, taken, open)
 	}
-	v.out.Reset(b.Rows)
-	return pick(v.out, v.values, v.scratch.choices)
-}
-
-// intersect leaves bitmap as it is if other is empty, as the validity of a vector without NULLs is.
-func intersect(bitmap, other []byte) {
-	for i, set := range other {
-		bitmap[i] &= set
-	}
-}
-
-func remove(bitmap, other []byte) {
-	for i, set := range other {
-		bitmap[i] &^= set
-	}
+	return s.finishPicking(v.out)
 }

@@ -1,11 +1,8 @@
 package expr
 
 import (
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
-
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/internal/vec"
 )
 
 // Cast converts e as a statement's CAST does.
@@ -60,56 +57,29 @@ func convert(e *Expr, to types.Type) (*Expr, error) {
 	if e.Type == to {
 		return e, nil
 	}
-	return node(cast, to, []*Expr{e}, castKernel(e.Type, to))
+	return node(cast, to, []*Expr{e}, strict(castKernel))
 }
 
-// castKernel has loops for the widenings that binding adds. Any other cast goes value by value.
-func castKernel(from, to types.Type) kernel {
-	switch {
-	case from.IsInteger() && to.IsInteger() && from.Kind < to.Kind, from.Kind == types.Real && to.Kind == types.Double:
-		return strict(func(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
-			out.SetOrdinals(args[0].Ordinals(&s.ordinals[0]))
-			return nil
-		})
-	case from.IsInteger() && to.Kind == types.Double:
-		return strict(func(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
-			vec.Convert(vec.Values[float64](out), args[0].Ordinals(&s.ordinals[0]))
-			return nil
-		})
-	case (from.IsInteger() || from.Kind == types.Decimal) && to.Kind == types.Decimal && widens(from.AsDecimal(), to):
-		return strict(widenDecimal)
-	}
-	return func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
-		out.Reset(0)
-		for row := range args[0].Len {
-			v := args[0].Value(row)
-			converted, misfit := types.Cast(v, to)
-			if misfit != nil {
-				return &Fault{row, misfit.Refuse(v.String(), to)}
-			}
-			out.Append(converted)
-		}
-		return nil
-	}
-}
+// param is what a function takes in one place.
+type param int
 
-func widens(from, to types.Type) bool {
-	return to.Scale >= from.Scale && to.Precision-to.Scale >= from.Precision-from.Scale
-}
+const (
+	aText param = iota
+	anInteger
+)
 
-func widenDecimal(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
-	in, values := args[0], vec.Values[decimal128.Num](out)
-	if in.Type.Kind == types.Decimal {
-		copy(values, vec.Values[decimal128.Num](in))
-	} else {
-		for i, n := range in.Ordinals(&s.ordinals[0]) {
-			values[i] = decimal128.FromI64(n)
+// take converts args to TEXT and BIGINT as params say. Those after the required ones may be missing.
+func take(op Op, args []*Expr, required int, params ...param) (err error) {
+	if len(args) < required || len(args) > len(params) {
+		return mismatch(op, args)
+	}
+	for i, a := range args {
+		if !untyped(a) && (params[i] == aText && a.Type != text || params[i] == anInteger && !a.Type.IsInteger()) {
+			return mismatch(op, args)
 		}
 	}
-	if shift := out.Type.Scale - in.Type.Scale; shift > 0 {
-		for i, d := range values {
-			values[i] = d.Mul(decimal128.GetScaleMultiplier(shift))
-		}
+	for i := 0; i < len(args) && err == nil; i++ {
+		args[i], err = convert(args[i], [...]types.Type{aText: text, anInteger: bigint}[params[i]])
 	}
-	return nil
+	return err
 }

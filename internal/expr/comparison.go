@@ -12,8 +12,6 @@ type Comparison struct {
 	Values []types.Value
 }
 
-var mirrored = map[Op]Op{Equal: Equal, Unequal: Unequal, Less: Greater, Greater: Less, AtMost: AtLeast, AtLeast: AtMost}
-
 // Comparisons returns those that every row passes for which the condition e is true.
 func (e *Expr) Comparisons() (found []Comparison) {
 	for _, c := range e.Conjuncts() {

@@ -1,10 +1,8 @@
 package expr
 
 import (
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"slices"
 
-	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
@@ -13,88 +11,91 @@ type Evaluator struct {
 	expr    *Expr
 	args    []*Evaluator
 	values  []*vec.Vector
+	varies  bool // some operand is not a constant
 	out     *vec.Vector
 	scratch scratch
 }
 
+// scratch is a kernel's own, for as long as its evaluator lives.
+type scratch struct {
+	ordinals [2][]int64
+	bitmaps  [2][]byte
+	sources  []*vec.Vector // the texts that rows have picked from
+	choices  []int32       // for each row, its source
+	texts    vec.Vector
+	pattern  *pattern // the last one compiled
+}
+
 // Evaluator returns a new evaluator of e.
 func (e *Expr) Evaluator() *Evaluator {
-	v := &Evaluator{expr: e, out: vec.New(e.Type)}
-	for _, a := range e.operands() {
+	operands := e.args
+	if e.op == In {
+		operands = operands[:1] // the kernel has the list compiled in
+	}
+	v := &Evaluator{expr: e, out: vec.New(e.Type), varies: slices.ContainsFunc(operands, varies)}
+	for _, a := range operands {
 		v.args = append(v.args, a.Evaluator())
 	}
 	v.values = make([]*vec.Vector, len(v.args))
 	return v
 }
 
-// operands are the arguments that the kernel takes as columns. It has the others compiled in.
-func (e *Expr) operands() []*Expr {
-	if e.op == In || e.op == "~" || e.op == "LIKE" || e.op == "ILIKE" {
-		return e.args[:1]
-	}
-	return e.args
-}
-
 // Eval returns a value for each row of b, valid until the next call and while b is. On a fault,
 // there may be another in an earlier row.
-func (v *Evaluator) Eval(b *vec.Batch) (_ *vec.Vector, fault *Fault) {
-	switch e := v.expr; e.op {
+func (v *Evaluator) Eval(b *vec.Batch) (*vec.Vector, *Fault) { return v.eval(b, nil) }
+
+// eval is Eval for a caller who needs only the rows in a bitmap, or all if that is nil. Kernels see
+// the others as NULL, so that these neither fail nor take much time.
+func (v *Evaluator) eval(b *vec.Batch, needed []byte) (_ *vec.Vector, fault *Fault) {
+	e, out := v.expr, v.out
+	switch e.op {
 	case column:
 		return b.Columns[e.index], nil
 	case constant:
-		if v.out.Len != b.Rows {
-			v.out.Fill(e.value, b.Rows)
-		}
-		return v.out, nil
+		return v.repeat(b.Rows)
+	}
+	out.Reset(b.Rows)
+	if needed != nil {
+		copy(out.Validity(), needed)
+	}
+	switch e.op {
 	case And, Or:
-		return v.out, v.evalLogic(b)
+		return out, v.evalLogic(b)
 	case Case:
-		return v.out, v.evalCase(b)
+		return out, v.evalCase(b)
 	case coalesce:
-		return v.out, v.evalCoalesce(b)
+		return out, v.evalCoalesce(b)
 	}
 	for i, a := range v.args {
-		if v.values[i], fault = a.Eval(b); fault != nil {
+		if v.varies {
+			v.values[i], fault = a.operand(b, needed)
+		} else {
+			v.values[i], fault = a.eval(b, needed)
+		}
+		if fault != nil {
 			return nil, fault
 		}
 	}
-	v.out.Reset(b.Rows)
-	return v.out, v.expr.kernel(v.out, v.values, &v.scratch)
+	return out, e.kernel(out, v.values, &v.scratch)
 }
 
-// evalWhere is Eval for a caller who needs only the rows in a bitmap, so that no other row can make
-// it fail. Faults are rare: it first tries all the rows, which copies nothing.
-func (v *Evaluator) evalWhere(b *vec.Batch, needed []byte) (*vec.Vector, *Fault) {
-	out, fault := v.Eval(b)
-	if fault == nil || bitutil.BitIsSet(needed, fault.Row) && fault.Err.Code != errs.Limit {
-		return out, fault
+// operand is eval, except that a constant has one row.
+func (v *Evaluator) operand(b *vec.Batch, needed []byte) (*vec.Vector, *Fault) {
+	if v.expr.op == constant {
+		return v.repeat(1)
 	}
-	rows := vec.SetRows(nil, needed, b.Rows)
-	if len(rows) == b.Rows {
-		return nil, fault
-	}
-	some := &vec.Batch{Rows: len(rows), Columns: make([]*vec.Vector, len(b.Columns))}
-	for _, c := range v.expr.Columns() {
-		some.Columns[c] = vec.New(b.Columns[c].Type)
-		some.Columns[c].AppendRows(b.Columns[c], rows)
-	}
-	values, fault := v.Eval(some)
-	if fault != nil {
-		return nil, &Fault{int(rows[fault.Row]), fault.Err}
-	}
-	out = vec.New(v.expr.Type)
-	for i, row := range rows {
-		padWithNulls(out, int(row))
-		out.AppendRange(values, i, i+1)
-	}
-	padWithNulls(out, b.Rows)
-	return out, nil
+	return v.eval(b, needed)
 }
 
-func padWithNulls(v *vec.Vector, rows int) {
-	for v.Len < rows {
-		v.Append(types.Value{})
+// repeat returns so many rows of a constant.
+func (v *Evaluator) repeat(rows int) (*vec.Vector, *Fault) {
+	if size := len(v.expr.value.Text); size*rows > maxTextBytes {
+		return nil, tooMuchText(maxTextBytes / size)
 	}
+	if v.out.Len != rows {
+		v.out.Fill(v.expr.value, rows)
+	}
+	return v.out, nil
 }
 
 // EvalPrefix returns values for all the rows of b before the first that has none, and that fault.
@@ -111,7 +112,8 @@ func (v *Evaluator) EvalPrefix(b *vec.Batch) (*vec.Vector, *Fault) {
 
 // Size returns the memory that v takes.
 func (v *Evaluator) Size() int64 {
-	n := v.out.Bytes()
+	s := &v.scratch
+	n := v.out.Bytes() + s.texts.Bytes() + int64(8*cap(s.ordinals[0])+8*cap(s.ordinals[1])+4*cap(s.choices))
 	for _, a := range v.args {
 		n += a.Size()
 	}
@@ -123,7 +125,11 @@ func (v *Evaluator) Size() int64 {
 func strict(k kernel) kernel {
 	return func(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
 		for _, a := range args {
-			out.InheritNulls(a)
+			if a.Len != 1 {
+				out.InheritNulls(a)
+			} else if a.IsNull(0) {
+				clear(out.Validity())
+			}
 		}
 		return k(out, args, s)
 	}
@@ -138,31 +144,8 @@ func stride(arg *vec.Vector) int {
 	return -1
 }
 
-// fillBools sets each row of out from a test.
-func fillBools(out *vec.Vector, test func(row int) bool) {
-	clear(out.Data)
-	for row := range out.Len {
-		if test(row) {
-			out.Data[row>>3] |= 1 << (row & 7)
-		}
-	}
-}
+// textAt returns a row of an argument that may be a constant.
+func textAt(arg *vec.Vector, row int) []byte { return arg.Text(row & stride(arg)) }
 
-// RowsThatAre appends to rows those where the boolean v is the given value, and not NULL.
-func RowsThatAre(rows []int32, v *vec.Vector, want bool) []int32 {
-	flip := byte(0xFF)
-	if want {
-		flip = 0
-	}
-	for i, bits := range v.Data {
-		if bits ^= flip; v.HasNulls() {
-			bits &= v.Valid[i]
-		}
-		for row := 8 * i; bits != 0 && row < v.Len; row, bits = row+1, bits>>1 {
-			if bits&1 != 0 {
-				rows = append(rows, int32(row))
-			}
-		}
-	}
-	return rows
-}
+// integerAt is textAt for a BIGINT.
+func integerAt(arg *vec.Vector, row int) int64 { return vec.Values[int64](arg)[row&stride(arg)] }

@@ -2,9 +2,7 @@
 package expr
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
@@ -16,10 +14,12 @@ type Op string
 
 // The operations that the planner and pruning look for. Call knows the rest by their spelling.
 const (
-	column   Op = "column"
-	constant Op = "constant"
-	cast     Op = "cast"
-	coalesce Op = "coalesce"
+	column    Op = "column"
+	constant  Op = "constant"
+	cast      Op = "cast"
+	coalesce  Op = "coalesce"
+	dateTrunc Op = "date_trunc"
+	extract   Op = "extract"
 
 	And     Op = "AND"
 	Or      Op = "OR"
@@ -46,17 +46,13 @@ type Expr struct {
 	name   string
 	value  types.Value
 	kernel kernel
+	size   int // its operations, as it was bound
 }
 
-// kernel fills out, which has the rows of the batch, from the values of the arguments.
+// kernel fills in out, which has the rows of the batch, from the values of the arguments. A constant
+// among them has one row, unless all are constants. A row that is NULL in out already is not needed,
+// and must not fail.
 type kernel func(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault
-
-// scratch is a kernel's own, for as long as its evaluator lives.
-type scratch struct {
-	ordinals [2][]int64
-	choices  []int32 // for each row, the argument that it takes
-	bitmaps  [2][]byte
-}
 
 // Fault is a row for which an expression has no value.
 type Fault struct {
@@ -75,41 +71,21 @@ func Constant(v types.Value) *Expr { return &Expr{Type: v.Type, op: constant, va
 // Value returns the value of a constant. Expressions over constants alone are constants.
 func (e *Expr) Value() (types.Value, bool) { return e.value, e.op == constant }
 
-// binder checks and converts the arguments of an operation, and picks its type and kernel.
-type binder func(op Op, args []*Expr) (*Expr, error)
-
-var operators = map[Op]binder{
-	And: bindLogic, Or: bindLogic, Not: bindNot, IsNull: bindIsNull, In: bindIn, Between: bindBetween,
-	Equal: bindCompare, Unequal: bindCompare, Less: bindCompare, AtMost: bindCompare, Greater: bindCompare, AtLeast: bindCompare,
-	"+": bindArithmetic, "-": bindArithmetic, "*": bindArithmetic, "/": bindArithmetic, "%": bindArithmetic,
-	"||": bindConcat, "~": bindMatch, "LIKE": bindMatch, "ILIKE": bindMatch,
-	Case: bindCase, "CASE OF": bindSimpleCase,
-}
-
-var functions = map[Op]binder{
-	"abs": bindAbs, coalesce: bindCoalesce, "date_trunc": bindDateTrunc, "extract": bindExtract, "length": bindLength,
-	"lower": bindTextMap, "upper": bindTextMap, "trim": bindTextMap,
-}
-
-// Call applies an operator or a function.
-func Call(op Op, args ...*Expr) (*Expr, error) {
-	bind, ok := operators[op]
-	if !ok {
-		if bind, ok = functions[op]; !ok {
-			var names []string
-			for _, name := range slices.Sorted(maps.Keys(functions)) {
-				names = append(names, string(name))
-			}
-			return nil, errs.Unknown("function", string(op), names)
-		}
-	}
-	return bind(op, slices.Clone(args))
-}
+// maxOperations bounds an expression. BETWEEN, nullif and others repeat an argument, so that nesting
+// them makes a tree that is exponential in its text.
+const maxOperations = 100_000
 
 // node makes an expression, or its value if it reads no column.
 func node(op Op, t types.Type, args []*Expr, k kernel) (*Expr, error) {
-	e := &Expr{Type: t, op: op, args: args, kernel: k}
-	if slices.ContainsFunc(args, func(a *Expr) bool { return a.op != constant }) {
+	e := &Expr{Type: t, op: op, args: args, kernel: k, size: 1}
+	for _, a := range args {
+		e.size += a.size
+	}
+	if e.size > maxOperations {
+		tooLarge := errs.New(errs.Limit, "the expression takes more than %d operations", maxOperations)
+		return nil, errs.Hinted(tooLarge, "simplify it; a long list of values belongs in IN (...)")
+	}
+	if slices.ContainsFunc(args, varies) {
 		return e, nil
 	}
 	v, fault := e.Evaluator().Eval(&vec.Batch{Rows: 1})
@@ -118,6 +94,8 @@ func node(op Op, t types.Type, args []*Expr, k kernel) (*Expr, error) {
 	}
 	return Constant(v.Value(0)), nil
 }
+
+func varies(e *Expr) bool { return e.op != constant }
 
 // Columns returns the columns that e reads, each once, in order.
 func (e *Expr) Columns() []int {
@@ -130,52 +108,4 @@ func (e *Expr) Columns() []int {
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
-}
-
-// String spells e for a plan, without the casts that binding added.
-func (e *Expr) String() string {
-	switch e.op {
-	case column:
-		return e.name
-	case constant:
-		return e.value.Literal()
-	case Case:
-		return e.spellCase()
-	case cast:
-		if e.name == "" {
-			return e.args[0].String()
-		}
-		return "CAST(" + e.args[0].String() + " AS " + e.name + ")"
-	}
-	_, infix := operators[e.op]
-	args := make([]string, len(e.args))
-	for i, a := range e.args {
-		for a.op == cast && a.name == "" {
-			a = a.args[0]
-		}
-		_, nested := operators[a.op]
-		if args[i] = a.String(); infix && nested && (a.op == And || a.op == Or || e.op != And && e.op != Or) {
-			args[i] = "(" + args[i] + ")"
-		}
-	}
-	switch {
-	case !infix:
-		return string(e.op) + "(" + strings.Join(args, ", ") + ")"
-	case e.op == In:
-		return args[0] + " IN (" + strings.Join(args[1:], ", ") + ")"
-	case e.op == IsNull:
-		return args[0] + " IS NULL"
-	case len(args) == 1:
-		return string(e.op) + " " + args[0]
-	}
-	return strings.Join(args, " "+string(e.op)+" ")
-}
-
-func mismatch(op Op, args []*Expr) error {
-	names := make([]string, len(args))
-	for i, a := range args {
-		names[i] = a.Type.String()
-	}
-	e := errs.New(errs.Bind, "%s cannot take (%s)", op, strings.Join(names, ", "))
-	return errs.Hinted(e, "check the arguments; CAST(value AS type) changes a type")
 }

@@ -31,26 +31,22 @@ func bindLogic(op Op, args []*Expr) (*Expr, error) {
 }
 
 // evalLogic evaluates AND or OR in three values. Flipping OR's bits makes it an AND, where a false
-// operand decides the row.
+// operand decides the row, so that later operands need not look at it.
 func (v *Evaluator) evalLogic(b *vec.Batch) *Fault {
 	var flip byte
 	if v.expr.op == Or {
 		flip = 0xFF
 	}
-	out := v.out
-	out.Reset(b.Rows)
-	open, known := out.Data, out.Validity()
+	open, known := v.out.Data, v.out.Validity()
 	copy(open, known)
-	for _, arg := range v.args {
-		operand, fault := arg.evalWhere(b, open)
+	trim(open, b.Rows)
+	for n := 0; n < len(v.args) && anySet(open); n++ {
+		operand, fault := v.args[n].eval(b, open)
 		if fault != nil {
 			return fault
 		}
 		for i := range open {
-			valid := byte(0xFF)
-			if operand.HasNulls() {
-				valid = operand.Valid[i]
-			}
+			valid := validByte(operand, i)
 			open[i] &= operand.Data[i] ^ flip | ^valid
 			known[i] &= valid
 		}
@@ -59,6 +55,7 @@ func (v *Evaluator) evalLogic(b *vec.Batch) *Fault {
 		known[i] |= ^open[i]
 		open[i] ^= flip
 	}
+	dropFullValidity(v.out)
 	return nil
 }
 
@@ -67,9 +64,8 @@ func bindNot(op Op, args []*Expr) (*Expr, error) {
 		return nil, err
 	}
 	return node(op, boolean, args, strict(func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
-		for i := range out.Data {
-			out.Data[i] = ^args[0].Data[i]
-		}
+		copy(out.Data, args[0].Data)
+		invert(out.Data)
 		return nil
 	}))
 }

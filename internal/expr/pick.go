@@ -1,72 +1,76 @@
 package expr
 
 import (
+	"math/bits"
+
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// pick sets each row of out to that row of the argument that it chose. The others may be nil.
-func pick(out *vec.Vector, args []*vec.Vector, choices []int32) *Fault {
-	for _, a := range args {
-		if a != nil && a.HasNulls() {
-			pickNulls(out, args, choices)
-			break
-		}
+// startPicking begins a result whose rows each come from one of several vectors, or else are NULL.
+// It returns the bitmap of the rows that need a value, and room for another.
+func (s *scratch) startPicking(out *vec.Vector) (open, spare []byte) {
+	valid := out.Validity()
+	s.bitmaps[0], s.bitmaps[1] = append(s.bitmaps[0][:0], valid...), vec.Resize(s.bitmaps[1], len(valid))
+	trim(s.bitmaps[0], out.Len)
+	clear(valid)
+	if s.sources = s.sources[:0]; out.Type.Kind == types.Text {
+		s.choices = vec.Resize(s.choices, out.Len)
 	}
+	return s.bitmaps[0], s.bitmaps[1]
+}
+
+// pick gives the rows in a bitmap their values from an argument, and takes them out of open.
+func (s *scratch) pick(out, from *vec.Vector, rows, open []byte) {
 	switch width := out.Type.Width(); {
 	case out.Type.Kind == types.Text:
-		for row, choice := range choices {
-			value := textAt(args[choice], row)
-			if len(out.Data)+len(value) > maxTextBytes {
-				return tooMuchText(row)
+		for i, set := range rows {
+			for ; set != 0; set &= set - 1 {
+				s.choices[8*i+bits.TrailingZeros8(set)] = int32(len(s.sources))
 			}
-			out.Data = append(out.Data, value...)
-			out.Offsets[row+1] = int32(len(out.Data))
 		}
 	case out.Type.Kind == types.Boolean:
-		for row, choice := range choices {
-			out.SetBool(row, args[choice].Bool(row&stride(args[choice])))
+		for i, set := range rows {
+			out.Data[i] = out.Data[i]&^set | byteOf(from.Data, from, i)&set
 		}
 	case width == 2:
-		pickFixed[int16](out, args, choices)
+		blend[int16](out, from, rows, len(s.sources) == 0)
 	case width == 4:
-		pickFixed[int32](out, args, choices)
+		blend[int32](out, from, rows, len(s.sources) == 0)
 	case width == 8:
-		pickFixed[int64](out, args, choices)
+		blend[int64](out, from, rows, len(s.sources) == 0)
 	case width == 16:
-		pickFixed[decimal128.Num](out, args, choices)
+		blend[decimal128.Num](out, from, rows, len(s.sources) == 0)
 	}
-	return nil
+	s.sources = append(s.sources, from)
+	for i, set := range rows {
+		out.Valid[i] |= set & validByte(from, i)
+		open[i] &^= set
+	}
 }
 
-func pickNulls(out *vec.Vector, args []*vec.Vector, choices []int32) {
-	valid := out.Validity()
-	for row, choice := range choices {
-		if a := args[choice]; a.HasNulls() {
-			at := row & stride(a)
-			valid[row>>3] &^= (^a.Valid[at>>3] >> (at & 7) & 1) << (row & 7)
+// blend copies the rows in a bitmap. The first source may as well fill in all of them.
+func blend[T vec.Fixed](out, from *vec.Vector, rows []byte, first bool) {
+	results, values, step := vec.Values[T](out), vec.Values[T](from), stride(from)
+	if first {
+		for row := range results {
+			results[row] = values[row&step]
+		}
+		return
+	}
+	for at := 0; at < len(rows); at += 8 {
+		for set := wordAt(rows, at); set != 0; set &= set - 1 {
+			row := 8*at + bits.TrailingZeros64(set)
+			results[row] = values[row&step]
 		}
 	}
 }
 
-func pickFixed[T vec.Fixed](out *vec.Vector, args []*vec.Vector, choices []int32) {
-	results := vec.Values[T](out)
-	for row, choice := range choices {
-		a := args[choice]
-		results[row] = vec.Values[T](a)[row&stride(a)]
+func (s *scratch) finishPicking(out *vec.Vector) *Fault {
+	if dropFullValidity(out); out.Type.Kind != types.Text {
+		return nil
 	}
+	return fillTexts(out, func(dst []byte, row int) []byte { return append(dst, textAt(s.sources[s.choices[row]], row)...) })
 }
-
-// maxTextBytes bounds the texts that an expression makes from one batch, well within 32-bit offsets.
-const maxTextBytes = 256 << 20
-
-func tooMuchText(row int) *Fault {
-	e := errs.New(errs.Limit, "an expression makes more than %d MiB of text from one batch of rows", maxTextBytes>>20)
-	return &Fault{row, errs.Hinted(e, "make shorter texts, or lower the setting batch_rows")}
-}
-
-// textAt returns a row of an argument that may be a constant.
-func textAt(arg *vec.Vector, row int) []byte { return arg.Text(row & stride(arg)) }

@@ -72,6 +72,12 @@ func (e *Expr) span(spans Spans) types.Span {
 		return spans(e.index)
 	case constant:
 		return types.SpanOf(e.value)
+	case dateTrunc:
+		return e.spanOfRising(spans)
+	case extract:
+		if e.args[0].value.Text == partNames[year] {
+			return e.spanOfRising(spans)
+		}
 	case cast:
 		// These casts keep the order, so the bounds carry over.
 		if from := e.args[0].Type; from.IsNumber() && e.Type.IsNumber() || from.IsTime() && e.Type.IsTime() {
@@ -89,4 +95,20 @@ func (e *Expr) span(spans Spans) types.Span {
 		}
 	}
 	return types.AnySpan
+}
+
+// spanOfRising returns the span of a function of (part, time) that never falls as the time rises.
+func (e *Expr) spanOfRising(spans Spans) types.Span {
+	s := e.args[1].span(spans)
+	s.Has = nil
+	first, last := e.args[1].Type.TickRange()
+	for _, bound := range []*types.Value{&s.Low, &s.High} {
+		at := *bound
+		if *bound = (types.Value{}); at.Valid && first <= at.Int && at.Int <= last {
+			if result, err := node(e.op, e.Type, []*Expr{e.args[0], Constant(at)}, e.kernel); err == nil {
+				*bound = result.value
+			}
+		}
+	}
+	return s
 }

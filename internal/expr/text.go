@@ -2,8 +2,8 @@ package expr
 
 import (
 	"bytes"
-	"regexp"
-	"strings"
+	"encoding/binary"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/penstockdb/penstock/internal/errs"
@@ -13,23 +13,32 @@ import (
 
 var text = types.Of(types.Text)
 
-// texts checks that there are n arguments, all of them text.
-func texts(op Op, args []*Expr, n int) error {
-	if t, err := unify(op, append([]*Expr(nil), args...)); err != nil || t != text || len(args) != n {
-		return mismatch(op, args)
-	}
-	_, err := unify(op, args)
-	return err
+// maxTextBytes bounds the texts that an expression makes from one batch, well within 32-bit offsets.
+const maxTextBytes = 256 << 20
+
+func tooMuchText(row int) *Fault {
+	e := errs.New(errs.Limit, "an expression makes more than %d MiB of text from one batch of rows", maxTextBytes>>20)
+	return &Fault{row, errs.Hinted(e, "make shorter texts, or lower the setting batch_rows")}
 }
 
 // fillTexts sets each row of out that is not NULL to what add appends.
-func fillTexts(out *vec.Vector, add func(dst []byte, row int) []byte) {
+func fillTexts(out *vec.Vector, add func(dst []byte, row int) []byte) *Fault {
 	for row := range out.Len {
 		if !out.IsNull(row) {
-			out.Data = add(out.Data, row)
+			if out.Data = add(out.Data, row); len(out.Data) > maxTextBytes {
+				return tooMuchText(row)
+			}
 		}
 		out.Offsets[row+1] = int32(len(out.Data))
 	}
+	return nil
+}
+
+// textNode makes a function that appends a text for each row without a NULL argument.
+func textNode(op Op, args []*Expr, add func(dst []byte, args []*vec.Vector, row int) []byte) (*Expr, error) {
+	return node(op, text, args, strict(func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
+		return fillTexts(out, func(dst []byte, row int) []byte { return add(dst, args, row) })
+	}))
 }
 
 func bindConcat(op Op, args []*Expr) (_ *Expr, err error) {
@@ -38,71 +47,79 @@ func bindConcat(op Op, args []*Expr) (_ *Expr, err error) {
 			return nil, err
 		}
 	}
-	return node(op, text, args, strict(func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
-		fillTexts(out, func(dst []byte, row int) []byte {
-			return append(append(dst, args[0].Text(row)...), args[1].Text(row)...)
-		})
-		return nil
-	}))
+	return textNode(op, args, func(dst []byte, args []*vec.Vector, row int) []byte {
+		return append(append(dst, textAt(args[0], row)...), textAt(args[1], row)...)
+	})
 }
 
-var textMaps = map[Op]func([]byte) []byte{
-	"lower": bytes.ToLower,
-	"upper": bytes.ToUpper,
-	"trim":  func(b []byte) []byte { return bytes.Trim(b, " ") },
+// caseMap changes the case of each character by itself.
+type caseMap struct {
+	first byte // of the 26 ASCII letters that change
+	other func(rune) rune
 }
 
-func bindTextMap(op Op, args []*Expr) (*Expr, error) {
-	if err := texts(op, args, 1); err != nil {
-		return nil, err
-	}
-	f := textMaps[op]
-	return node(op, text, args, strict(func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
-		fillTexts(out, func(dst []byte, row int) []byte { return append(dst, f(args[0].Text(row))...) })
-		return nil
-	}))
-}
-
-func bindLength(op Op, args []*Expr) (*Expr, error) {
-	if err := texts(op, args, 1); err != nil {
-		return nil, err
-	}
-	return node(op, types.Of(types.BigInt), args, strict(func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
-		lengths := vec.Values[int64](out)
-		for row := range lengths {
-			lengths[row] = int64(utf8.RuneCount(args[0].Text(row)))
+var (
+	toLower = caseMap{'A', unicode.ToLower}
+	toUpper = caseMap{'a', func(r rune) rune {
+		if r == 'ß' {
+			return 'ẞ' // as in DuckDB; Unicode's simple mapping leaves it small
 		}
-		return nil
-	}))
+		return unicode.ToUpper(r)
+	}}
+)
+
+func (m caseMap) append(dst, src []byte) []byte {
+	for len(src) > 0 {
+		// In a byte of ASCII, adding 0x80-c sets the high bit if it is at least c.
+		if w, n := wordAt(src, 0), min(8, len(src)); w&highBits == 0 {
+			letters := (w + lowBits*uint64(0x80-m.first)) &^ (w + lowBits*uint64(0x80-m.first-26)) & highBits
+			dst, src = binary.LittleEndian.AppendUint64(dst, w^letters>>2)[:len(dst)+n], src[n:]
+			continue
+		}
+		r, size := utf8.DecodeRune(src)
+		dst, src = utf8.AppendRune(dst, m.other(r)), src[size:]
+	}
+	return dst
 }
 
-func bindMatch(op Op, args []*Expr) (*Expr, error) {
-	if err := texts(op, args, 2); err != nil {
+func bindCaseMap(op Op, args []*Expr) (*Expr, error) {
+	if err := take(op, args, 1, aText); err != nil {
 		return nil, err
 	}
-	pattern, ok := args[1].Value()
-	switch {
-	case !ok:
-		return nil, errs.New(errs.Bind, "the pattern of %s must be a constant", op)
-	case !pattern.Valid:
-		return Constant(types.Value{Type: boolean}), nil
-	case op != "~":
-		pattern.Text = likeAsRegexp(pattern.Text, op == "ILIKE")
+	m := toLower
+	if op == "upper" {
+		m = toUpper
 	}
-	re, err := regexp.Compile(pattern.Text)
-	if err != nil {
-		return nil, errs.Hinted(errs.New(errs.Bind, "%v", err), "patterns use the RE2 syntax")
-	}
-	return node(op, boolean, args, strict(func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
-		fillBools(out, func(row int) bool { return re.Match(args[0].Text(row)) })
-		return nil
-	}))
+	return textNode(op, args, func(dst []byte, args []*vec.Vector, row int) []byte { return m.append(dst, args[0].Text(row)) })
 }
 
-func likeAsRegexp(pattern string, anyCase bool) string {
-	flags := "(?s)"
-	if anyCase {
-		flags = "(?is)"
+func bindTrim(op Op, args []*Expr) (*Expr, error) {
+	if err := take(op, args, 1, aText, aText); err != nil {
+		return nil, err
 	}
-	return flags + "^" + strings.NewReplacer("%", ".*", "_", ".").Replace(regexp.QuoteMeta(pattern)) + "$"
+	return textNode(op, args, func(dst []byte, args []*vec.Vector, row int) []byte {
+		return append(dst, bytes.TrimFunc(textAt(args[0], row), func(r rune) bool {
+			if len(args) == 2 {
+				return bytes.ContainsRune(textAt(args[1], row), r)
+			}
+			return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r)
+		})...)
+	})
+}
+
+func bindReplace(op Op, args []*Expr) (*Expr, error) {
+	if err := take(op, args, 3, aText, aText, aText); err != nil {
+		return nil, err
+	}
+	return textNode(op, args, func(dst []byte, args []*vec.Vector, row int) []byte {
+		rest, from, to := textAt(args[0], row), textAt(args[1], row), textAt(args[2], row)
+		for len(from) > 0 && len(dst) <= maxTextBytes { // one row alone can outgrow any memory
+			before, after, found := bytes.Cut(rest, from)
+			if !found {
+				break
+			}
+			dst, rest = append(append(dst, before...), to...), after
+		}
+		return append(dst, rest...)
+	})
 }

@@ -35,8 +35,10 @@ func (v *Vector) Value(i int) types.Value {
 }
 
 // Append adds one value of v's type.
-func (v *Vector) Append(x types.Value) {
-	i := v.Extend(1)
+func (v *Vector) Append(x types.Value) { v.Set(v.Extend(1), x) }
+
+// Set fills in row i with a value of v's type. Texts must be filled in in order.
+func (v *Vector) Set(i int, x types.Value) {
 	if !x.Valid {
 		v.SetNull(i)
 		x = types.Value{}

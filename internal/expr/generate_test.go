@@ -1,0 +1,113 @@
+package expr_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+)
+
+// columns has each column's definition, and the values that it draws from besides NULL.
+var columns = [][]string{
+	{"b BOOLEAN", "true", "false"},
+	{"s SMALLINT", "0", "1", "-1", "2", "-3", "5", "15", "-25", "99"},
+	{"i INTEGER", "0", "1", "-2", "3", "7", "100", "-149", "150", "40000"},
+	{"l BIGINT", "0", "-1", "4", "100", "-999", "5000000000", "-123456789012"},
+	{"d DECIMAL(9,2)", "0", "1", "-0.5", "0.5", "2.25", "-2.35", "99.99", "150", "-1234.56"},
+	{"w DECIMAL(30,6)", "0", "0.000001", "-1.5", "7", "2.25", "99999999999999999999.999999", "-12345678901234567890.5"},
+	{"r REAL", "0", "0.5", "-2.5", "3", "1024.25"},
+	{"f DOUBLE", "0", "0.1", "-0.5", "2.5", "7", "-1234.5678", "1e15", "'NaN'", "'Infinity'", "'-Infinity'"},
+	{"t TEXT", "''", "'a'", "'banana'", "'an'", "' a,b,,c '", "'Ünï çödé'", "'100%_'", "'Internet Explorer'", "'Internet Explorers'", "'日本語,日本'", "'Straße'"},
+	{"u TEXT", "''", "'a'", "'an'", "','", "'%a%'", "'_a%'", "'%é'", "'日本'", "'A'", "'banana'"},
+	{"day DATE", "'1970-01-01'", "'1969-12-31'", "'2024-02-29'", "'2023-01-31'", "'2021-01-03'", "'2024-12-30'", "'1900-03-01'"},
+	{"ts TIMESTAMP", "'1970-01-01 00:00:00'", "'1969-12-31 23:59:59.999999'", "'2024-02-29 00:00:00'", "'2024-03-31 12:34:56.789'", "'2000-12-31 23:00:01'"},
+}
+
+// grammar has the forms of each kind of expression: first leaves, then, after "", those that nest.
+// It leaves out what docs/expressions.md lists as different from DuckDB.
+var grammar = map[string][]string{
+	"bool": {"b", "true", "false", "NULL::BOOLEAN", "i > 2", "t = 'an'", "",
+		"{bool} AND {bool}", "{bool} OR {bool}", "NOT {bool}", "{bool} AND {bool} AND {bool}", "{bool} {compare} {bool}",
+		"{int} {compare} {int}", "{int} {compare} {dec}", "{dec} {compare} {dec}", "{float} {compare} {float}", "{float} {compare} {int}",
+		"{text} {compare} {text}", "{time} {compare} {time}", "{date} {compare} {time}", "{date} {compare} {date}",
+		"{int} {not} BETWEEN {int} AND {int}", "{text} {not} BETWEEN {text} AND {text}", "{int} IS {not} NULL", "{text} IS {not} NULL",
+		"{int} {not} IN (1, 3, 100)", "{int} {not} IN (0, NULL, 2.5)", "{int} {not} IN ({int}, {int})", "{dec} {not} IN (0.5, 2.25, 7)",
+		"{int} IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, -1)", "{float} IN (0, 2.5, 'NaN'::DOUBLE)",
+		"{text} {not} IN ('a', 'Internet Explorer', '')", "{text} IN ('a', 'b', 'c', 'an', 'e', 'f', 'banana', NULL)",
+		"{text} {not} LIKE {pattern}", "{text} {not} ILIKE {pattern}", "{text} LIKE '%!%!_' ESCAPE '!'",
+		"starts_with({text}, {text})", "contains({text}, {text})", "{int}::BOOLEAN", "{any bool}"},
+	"int": {"s", "i", "l", "0", "2", "-7", "100", "NULL::INTEGER", "",
+		"{int} + {int}", "{int} - {int}", "{int} * {int}", "{int} % {int}", "- {int}", "abs({int})", "round({int}, -1)", "round({int}, s % 3)",
+		"length({text})", "extract({part} FROM {time})", "extract({part} FROM {date})", "{date} - {date}", "{bool}::INTEGER",
+		"{int}::BIGINT", "{int}::SMALLINT", "round({dec})::BIGINT", "floor({float})::BIGINT", "{int}::TEXT::BIGINT", "{any int}"},
+	"dec": {"d", "w", "1.5", "-0.25", "10.00", "",
+		"{dec} + {dec}", "{dec} - {int}", "{dec} * d", "{dec} * 1.5", "d % {dec}", "- {dec}", "abs({dec})", "floor({dec})", "ceil({dec})",
+		"round({dec})", "round({dec}, {digits})", "{int}::DECIMAL(20,3)", "round({dec}, 1)::DECIMAL(12,1)", "{any dec}"},
+	"float": {"f", "r::DOUBLE", "2.5e0", "-1e0", "",
+		"{float} + {float}", "{float} - {int}", "{float} * {float}", "{float} / {float}", "{int} / {int}", "d / {int}", "{float} % {float}",
+		"abs({float})", "- {float}", "floor({float})", "ceil({float})", "round({float})", "round({float}, 2)", "round(r, -1)::DOUBLE",
+		"d::DOUBLE", "(r + r)::DOUBLE", "extract(epoch FROM {time})", "{any float}"},
+	"text": {"t", "u", "t", "'an'", "'a'", "''", "'Internet Explorer'", "NULL::TEXT", "",
+		"{text} || {text}", "{text} || {int}", "lower({text})", "upper({text})", "trim({text})", "trim({text}, {text})",
+		"substr({text}, {digits})", "substr({text}, abs(s), {digits})", "substr(t, s, i % 5)", "replace({text}, {text}, {text})",
+		"split_part({text}, {text}, {digits})", "split_part({text}, ',', s)", "d::TEXT", "{date}::TEXT", "{bool}::TEXT", "{any text}"},
+	"date": {"day", "DATE '2024-02-29'", "",
+		"{date} + s", "{date} - 31", "i + {date}", "{time}::DATE", "{date}::TEXT::DATE", "{any date}"},
+	"time": {"ts", "TIMESTAMP '2024-02-29 00:00:00'", "TIMESTAMP '1969-12-31 10:00:00.5'", "",
+		"{time} + {interval}", "{time} - {interval}", "{interval} + {date}", "{date} - {interval}", "date_trunc('{unit}', {time})",
+		"date_trunc('{unit}', {date})", "{date}::TIMESTAMP", "{time}::TIMESTAMP_NS::TIMESTAMP", "{any time}"},
+
+	"any": {"CASE WHEN {bool} THEN {} ELSE {} END", "CASE WHEN {bool} THEN {} WHEN {bool} THEN {} END", "CASE {int} WHEN 1 THEN {} WHEN s THEN {} ELSE {} END",
+		"coalesce({}, {})", "coalesce({}, NULL, {}, {})", "nullif({}, {})", "least({}, {})", "greatest({}, {}, {})"},
+	"compare": {"=", "<>", "<", "<=", ">", ">="},
+	"not":     {" ", "NOT"},
+	"digits":  {"-3", "-1", "0", "1", "2", "4"},
+	"pattern": {"u", "t", "'%an%'", "'a%'", "'%a'", "'%'", "''", "'_'", "'%a_a%'", "'b%n%a'", "'internet e%'", "'%Explorer'", "'%ÇÖ%'", "'__語%'", "'%_'"},
+	"unit":    {"millisecond", "second", "minute", "hour", "day", "week", "month", "quarter", "year"},
+	"part":    {"{unit}", "{unit}", "microsecond", "dow", "isodow", "doy", "isoyear"},
+	"interval": {"INTERVAL 1 MONTH", "INTERVAL (s) {unit}", "INTERVAL '3' DAYS", "INTERVAL '1 year -2 days'", "INTERVAL '1.5 hours'",
+		"INTERVAL '1 mon 1 day 02:03:04.5'", "s * INTERVAL '1 month 1 second'", "'-90 min'::INTERVAL"},
+}
+
+var hole = regexp.MustCompile(`\{[a-z ]+\}`)
+
+func oneOf(r *rand.Rand, items []string) string { return items[r.IntN(len(items))] }
+
+func randomExpr(r *rand.Rand, kind string, depth int) string {
+	kind, of, generic := strings.Cut(kind, " ")
+	forms, wrap := grammar[kind], "%s"
+	for i, form := range forms {
+		if form == "" && (depth <= 0 || r.IntN(8) == 0) {
+			forms, wrap = forms[:i], "(%s)"
+			break
+		} else if form == "" {
+			forms, wrap = forms[i+1:], "(%s)"
+			break
+		}
+	}
+	form := oneOf(r, forms)
+	if generic {
+		form, depth = strings.ReplaceAll(form, "{}", "{"+of+"}"), depth+1
+	}
+	return fmt.Sprintf(wrap, hole.ReplaceAllStringFunc(form, func(h string) string { return randomExpr(r, h[1:len(h)-1], depth-1) }))
+}
+
+// randomTable returns statements that make the table v in either dialect.
+func randomTable(r *rand.Rand, rows int) string {
+	definitions, tuples := []string{"id INTEGER"}, make([]string, rows)
+	for _, c := range columns {
+		definitions = append(definitions, c[0])
+	}
+	for id := range tuples {
+		values := []string{fmt.Sprint(id)}
+		for _, c := range columns {
+			if value := oneOf(r, c); value == c[0] {
+				values = append(values, "NULL")
+			} else {
+				values = append(values, "'"+strings.Trim(value, "'")+"'")
+			}
+		}
+		tuples[id] = "(" + strings.Join(values, ", ") + ")"
+	}
+	return fmt.Sprintf("CREATE TABLE v (%s);\nINSERT INTO v VALUES %s;\n", strings.Join(definitions, ", "), strings.Join(tuples, ", "))
+}

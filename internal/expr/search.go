@@ -1,0 +1,95 @@
+package expr
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// anchor is where in a text a literal must stand.
+type anchor int
+
+const (
+	whole anchor = iota
+	atStart
+	atEnd
+	anywhere
+)
+
+// Each byte of a word, as its lowest bit and as its highest.
+const (
+	lowBits  = 0x0101010101010101
+	highBits = 0x8080808080808080
+)
+
+// markAffix sets the bits of the texts that are the literal, or start or end with it. It compares
+// the length and the first eight bytes without a branch, and the rest only where those agree.
+func markAffix(bitmap []byte, v *vec.Vector, literal []byte, at anchor) {
+	size, data := len(literal), v.Data
+	head, mask := wordAt(literal, 0), uint64(1)<<(8*min(size, 8))-1
+	var slack uint // by which a text may be longer
+	if at != whole {
+		slack = math.MaxInt32
+	}
+	var set byte
+	start := 0
+	for row, offset := range v.Offsets[1 : v.Len+1] {
+		end := int(offset)
+		spare := end - start - size
+		if at == atEnd {
+			start += spare
+		}
+		hit := bit(uint(spare) <= slack) & bit(wordAt(data, start)&mask == head)
+		if size > 8 && hit != 0 {
+			hit = bit(bytes.Equal(data[start:start+size], literal))
+		}
+		if set |= hit << (row & 7); row&7 == 7 || row == v.Len-1 {
+			bitmap[row>>3] |= set
+			set = 0
+		}
+		start = end
+	}
+}
+
+// markContaining sets the bits of the texts that hold the literal, which is not empty. It searches
+// the bytes of all of them as one, so a row without a match costs no call.
+func markContaining(bitmap []byte, v *vec.Vector, literal []byte) {
+	data := v.Data[:v.Offsets[v.Len]]
+	for row := 0; row < v.Len; row++ {
+		start := int(v.Offsets[row])
+		found := index(data[start:], literal)
+		if found < 0 {
+			return
+		}
+		for int(v.Offsets[row+1]) <= start+found {
+			row++
+		}
+		// If this match runs into the next row, so does every later one that starts here.
+		bitmap[row>>3] |= bit(start+found+len(literal) <= int(v.Offsets[row+1])) << (row & 7)
+	}
+}
+
+// index is bytes.Index for prose, where a first byte alone is too common to skip by. It looks for
+// the first and the last byte together, at eight places at once.
+func index(b, literal []byte) int {
+	const longest = 32 // beyond which false candidates could cost more than linear time
+	last, at := len(literal)-1, 0
+	if last > 0 && last < longest {
+		firsts, lasts := lowBits*uint64(literal[0]), lowBits*uint64(literal[last])
+		for ; at+last+8 <= len(b); at += 8 {
+			differ := (binary.LittleEndian.Uint64(b[at:]) ^ firsts) | (binary.LittleEndian.Uint64(b[at+last:]) ^ lasts)
+			for zeros := (differ - lowBits) &^ differ & highBits; zeros != 0; zeros &= zeros - 1 {
+				if i := at + bits.TrailingZeros64(zeros)/8; bytes.HasPrefix(b[i:], literal) {
+					return i
+				}
+			}
+		}
+	}
+	if i := bytes.Index(b[at:], literal); i >= 0 {
+		return at + i
+	}
+	return -1
+}
