@@ -105,6 +105,9 @@ func operatorMetrics(workers []*worker, operator int, sink bool, account *mem.Ac
 		keptAll = keptAll && !w.tasks[operator].produced
 	}
 	m := OperatorMetrics{PeakBytes: account.Peak(), Counts: map[string]int64{}, Visits: map[string]Visit{}}
+	if n := account.Spilled.Load(); n > 0 {
+		m.Counts["spilled_bytes"] = n
+	}
 	for _, w := range workers {
 		for name, n := range w.tasks[operator].counts {
 			m.Counts[name] += n

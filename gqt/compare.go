@@ -50,7 +50,7 @@ func receiptFields(r penstock.Receipt) fields {
 		{"rows_read", number(r.RowsRead), false}, {"rows_loaded", number(r.RowsLoaded), false}, {"rows_rejected", number(r.RowsRejected), false},
 		{"lines_skipped", number(r.LinesSkipped), false}, {"bytes", number(r.Bytes), false},
 		{"slices", number(r.Slices), true}, {"partitions", number(r.Partitions), true},
-		{"rows_deleted", number(r.RowsDeleted), false},
+		{"rows_inserted", number(r.RowsInserted), false}, {"rows_updated", number(r.RowsUpdated), false}, {"rows_deleted", number(r.RowsDeleted), false},
 		{"warnings", strings.Join(r.Warnings, "; "), false},
 	}
 }

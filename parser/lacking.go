@@ -1,55 +1,100 @@
 package parser
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
 )
 
-// lacked is SQL that the language leaves out, by the word that starts it, and what to write instead.
-var lacked = map[string]string{
-	"RIGHT":     "there is no RIGHT JOIN; swap the tables and write LEFT JOIN",
-	"FULL":      "there is no FULL JOIN; write a LEFT JOIN, then UNION ALL the rows of the other table that match none",
-	"CROSS":     "there is no CROSS JOIN; write JOIN ... ON true",
-	"NATURAL":   "there is no NATURAL JOIN; write JOIN ... ON a.x = b.x",
-	"USING":     "there is no USING; write JOIN ... ON a.x = b.x",
-	"EXCEPT":    "there is no EXCEPT; write a LEFT JOIN, and keep the rows where the other side IS NULL",
-	"INTERSECT": "there is no INTERSECT; write SELECT DISTINCT over a JOIN",
-	"QUALIFY":   "there are no window functions; group in a subquery, and JOIN it",
-	"WINDOW":    "there are no window functions; group in a subquery, and JOIN it",
-	"RETURNING": "there is no RETURNING; the receipt counts the rows, and a SELECT shows them",
+const (
+	noWindows = "there are no window functions; group in a subquery, and JOIN it"
+	noFiles   = "a query reads only tables; load the file first, with MODE CREATE"
+)
+
+// lacked is SQL that the language leaves out, and what to write instead. It is known by the tokens
+// around the one that does not parse, which has a ^. A _ stands for any token. The first match counts.
+var lacked = []struct{ tokens, hint string }{
+	{"^RIGHT", "there is no RIGHT JOIN; swap the tables and write LEFT JOIN"},
+	{"^FULL", "there is no FULL JOIN; write a LEFT JOIN, then UNION ALL the rows of the other table that match none"},
+	{"^CROSS", "there is no CROSS JOIN; write JOIN ... ON true"},
+	{"^NATURAL", "there is no NATURAL JOIN; write JOIN ... ON a.x = b.x"},
+	{"^SEMI", "there is no SEMI JOIN; JOIN a subquery with SELECT DISTINCT"},
+	{"^ANTI", "there is no ANTI JOIN; write a LEFT JOIN, and keep the rows where the other side IS NULL"},
+	{"^USING (", "there is no USING; write JOIN ... ON a.x = b.x"},
+	{"^USING", "DELETE reads only its own table; select the rows that stay, with CREATE TABLE AS"},
+	{"LATERAL ^(", "there is no LATERAL; a subquery cannot see the tables beside it"},
+	{"UNION ^_", "there is only UNION ALL; to drop repeated rows, write SELECT DISTINCT * FROM (... UNION ALL ...)"},
+	{"^EXCEPT", "there is no EXCEPT; write a LEFT JOIN, and keep the rows where the other side IS NULL"},
+	{"^INTERSECT", "there is no INTERSECT; write SELECT DISTINCT over a JOIN"},
+	{"WITH RECURSIVE ^_", "there is no WITH RECURSIVE"},
+	{") ^INSERT", "WITH belongs to the query: INSERT INTO t WITH ... SELECT ..."},
+	{"( ^SELECT", "a subquery can stand only in FROM; JOIN it there"},
+	{"( ^VALUES", "VALUES belongs only to INSERT; write SELECT ... UNION ALL SELECT ..."},
+	{"^QUALIFY", noWindows},
+	{"^WINDOW", noWindows},
+	{") OVER ^_", noWindows},
+	{") FILTER ^(", "there is no FILTER; write count(CASE WHEN condition THEN value END)"},
+	{"BY ^ALL", "there is no BY ALL; list the columns, by name or by position"},
+	{"GROUPING ^SETS", "there are no grouping sets; write a query for each, with UNION ALL"},
+	{"DISTINCT ^ON", "there is no DISTINCT ON; GROUP BY those columns, and JOIN the result if you need the others"},
+	{"* ^EXCLUDE", "there is no EXCLUDE; list the columns"},
+	{"OFFSET _ ^LIMIT", "LIMIT comes before OFFSET"},
+	{"LIMIT _ ^,", "write LIMIT count OFFSET skipped"},
+	{"FETCH ^FIRST", "there is no FETCH FIRST; write LIMIT"},
+	{"SELECT TOP ^_", "there is no TOP; end the query with LIMIT"},
+	{"FROM READ_CSV ^(", noFiles},
+	{"FROM READ_PARQUET ^(", noFiles},
+	{"^RETURNING", "there is no RETURNING; the receipt counts the rows, and a SELECT shows them"},
+	{"^ON CONFLICT", "there is no ON CONFLICT; INSERT OR REPLACE replaces the row with the same primary key"},
+	{"OR ^IGNORE", "there is no INSERT OR IGNORE; LEFT JOIN the table, and insert the rows where its key IS NULL"},
+	{"^MERGE INTO", "there is no MERGE INTO; write INSERT OR REPLACE, or load with MODE MERGE"},
+	{"COPY _ ^FROM", "COPY only writes files; LOAD CSV and LOAD PARQUET read them"},
+	{"^TRUNCATE", "there is no TRUNCATE; write DELETE FROM"},
+	{"CREATE ^VIEW", "there are no views; WITH names a query, and CREATE TABLE AS keeps its rows"},
+	{"CREATE ^INDEX", "there are no indexes; a table's ORDER BY or PARTITION BY lets a query skip rows"},
+	{"CREATE ^OR REPLACE", "there is no CREATE OR REPLACE; DROP TABLE IF EXISTS first, in one transaction"},
 }
 
-// lacking returns a hint if the token that did not parse starts such SQL.
+// lacking returns a hint if the token that did not parse is part of such SQL.
 func lacking(tokens []lexer.Token, at int) string {
-	t := &tokens[at]
-	follows := func(w string) bool { return at > 0 && is(&tokens[at-1], w) }
-	switch {
-	case follows("UNION"):
-		return "there is only UNION ALL; to drop repeated rows, write SELECT DISTINCT * FROM (... UNION ALL ...)"
-	case follows("RECURSIVE"):
-		return "there is no WITH RECURSIVE"
-	case is(t, "ON") && is(&tokens[at+1], "CONFLICT"):
-		return "there is no ON CONFLICT; INSERT OR REPLACE replaces the row with the same primary key"
-	case is(&tokens[0], "COPY") && is(t, "FROM") && at == 2:
-		return "COPY only writes files; LOAD CSV and LOAD PARQUET read them"
+	for _, l := range lacked {
+		before, rest, _ := strings.Cut(l.tokens, "^")
+		pattern, from := strings.Fields(before+rest), at-len(strings.Fields(before))
+		if from >= 0 && from+len(pattern) <= len(tokens) &&
+			slices.EqualFunc(tokens[from:from+len(pattern)], pattern, func(t lexer.Token, w string) bool { return w == "_" || is(&t, w) }) {
+			return l.hint
+		}
+	}
+	switch t, clause := &tokens[at], lastClause(tokens[:at]); {
+	case is(&tokens[0], "CREATE") && !slices.ContainsFunc(tokens[:at], func(t lexer.Token) bool { return is(&t, "SELECT") }):
 	case is(&tokens[0], "COPY") && at > 2 && is(&tokens[at-2], "TO"):
 		return "the name's extension gives the format, and CSV has a header; the one option is ESCAPE FORMULAS"
-	case is(t, ",") && inFrom(tokens[:at]):
+	case is(t, ",") && clause == "FROM":
 		return "tables are not joined with a comma; write JOIN ... ON"
-	case t.Type == word:
-		return lacked[strings.ToUpper(t.Value)]
+	case strings.HasPrefix(t.Value, "'") && at > 0 && is(&tokens[at-1], "FROM"):
+		return noFiles
+	case is(t, "FROM") && clause == "UPDATE":
+		return "UPDATE reads only its own table; write INSERT OR REPLACE INTO t (key, columns) SELECT ... with a JOIN"
 	}
 	return ""
 }
 
-// inFrom reports whether tokens end in FROM, a table and perhaps its alias.
-func inFrom(tokens []lexer.Token) bool {
-	const longest = 4
-	for i := max(0, len(tokens)-longest); i < len(tokens)-1; i++ {
-		if is(&tokens[i], "FROM") && !is(&tokens[0], "CREATE") {
-			return true
+// lastClause returns the keyword of the clause that tokens end in, outside any closed parentheses.
+func lastClause(tokens []lexer.Token) string {
+	clauses, depth := strings.Fields("SELECT FROM WHERE BY HAVING LIMIT OFFSET UPDATE"), 0
+	for _, t := range slices.Backward(tokens) {
+		if is(&t, ")") {
+			depth++
+		} else if is(&t, "(") {
+			depth--
+		}
+		if depth < 0 {
+			break
+		}
+		if at := slices.IndexFunc(clauses, func(w string) bool { return is(&t, w) }); at >= 0 && depth == 0 {
+			return clauses[at]
 		}
 	}
-	return false
+	return ""
 }

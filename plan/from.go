@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 
 // namespace is the columns that FROM makes visible.
 type namespace struct {
-	tables  []string
+	tables  []string // those that have a name
 	columns []visible
 	byName  map[string][]visible
 }
@@ -25,8 +26,11 @@ type visible struct {
 }
 
 func (n *namespace) add(table string, outputs []output) {
-	if n.tables = append(n.tables, table); n.byName == nil {
+	if n.byName == nil {
 		n.byName = map[string][]visible{}
+	}
+	if table != "" {
+		n.tables = append(n.tables, table)
 	}
 	for _, o := range outputs {
 		name := catalog.Fold(o.name)
@@ -50,10 +54,12 @@ func (b *binder) scopeOf(n *namespace) scope {
 func (b *binder) resolve(n *namespace, ref *parser.ColumnRef) (*expr.Expr, error) {
 	name := errs.Quote(ref.Name.Text)
 	switch found := of(ref.Table, n.byName[fold(ref.Name)]); {
-	case n.tables == nil:
+	case n.byName == nil:
 		return nil, errs.Hinted(errs.New(errs.Bind, "there is no column %s here", name), "a text takes single quotes")
 	case ref.Table != nil && !n.hasTable(*ref.Table):
-		return nil, errs.Unknown("table", ref.Table.Text, n.tables)
+		e := errs.Unknown("table", ref.Table.Text, n.tables)
+		e.Hint = cmp.Or(e.Hint, "write the column's name alone")
+		return nil, e
 	case len(found) == 0:
 		var names []string
 		for _, v := range of(ref.Table, n.columns) {
@@ -71,8 +77,16 @@ func (b *binder) resolve(n *namespace, ref *parser.ColumnRef) (*expr.Expr, error
 	case b.variables[found[0].id].typ.Kind == types.Null:
 		return nil, errs.Hinted(errs.New(errs.Bind, "column %s is nested, or of a type that Penstock lacks", name), "read it with another tool; compaction keeps it as it is")
 	default:
-		return expr.Column(found[0].id, found[0].name, b.variables[found[0].id].typ), nil
+		return b.read(found[0].output), nil
 	}
+}
+
+// read returns a column of FROM. One that is a bare NULL stays that, and can still take any type.
+func (b *binder) read(o output) *expr.Expr {
+	if o.value.Type.Kind == types.Null {
+		return o.value
+	}
+	return expr.Column(o.id, o.name, b.variables[o.id].typ)
 }
 
 func (b *binder) from(s *parser.Select, visible withs) (relation, *namespace, error) {
@@ -123,7 +137,7 @@ func (b *binder) tableRef(ref *parser.TableRef, names *namespace, visible withs)
 	if ref.Alias != nil {
 		alias = ref.Alias.Name
 	}
-	if alias.Text != "" && names.hasTable(alias) {
+	if names.hasTable(alias) {
 		return nil, b.refuse(alias.Offset, fmt.Sprintf("FROM has %s twice", errs.Quote(alias.Text)), "give one another name with AS")
 	}
 	names.add(alias.Text, r.outputs)

@@ -72,17 +72,15 @@ func (q *selection) addItems(s *parser.SelectItem) error {
 	if s.Value == nil {
 		return q.addStar(s)
 	}
-	in := q.scopeOf(q.names)
-	in.aggregate = q.aggregate
-	value, err := q.expr(s.Value.Expr, in)
+	value, err := q.expr(s.Value.Expr, q.itemScope())
 	if err != nil {
 		return err
 	}
 	one := item{s.Value.Text(q.src), s.Alias != nil, s.Pos.Offset, value}
-	if _, plain := s.Value.Expr.(*parser.ColumnRef); one.aliased {
+	if ref, plain := s.Value.Expr.(*parser.ColumnRef); one.aliased {
 		one.name = s.Alias.Text
 	} else if plain {
-		one.name = value.String()
+		one.name = of(ref.Table, q.names.byName[fold(ref.Name)])[0].name
 	}
 	q.items = append(q.items, one)
 	return nil
@@ -90,7 +88,7 @@ func (q *selection) addItems(s *parser.SelectItem) error {
 
 func (q *selection) addStar(s *parser.SelectItem) error {
 	switch {
-	case q.names.tables == nil:
+	case q.names.byName == nil:
 		return q.refuse(s.Pos.Offset, "* needs a table", "add FROM")
 	case s.AllOf != nil && !q.names.hasTable(*s.AllOf):
 		return q.src.Locate(s.Pos.Offset, errs.Unknown("table", s.AllOf.Text, q.names.tables))
@@ -101,7 +99,7 @@ func (q *selection) addStar(s *parser.SelectItem) error {
 		if q.variables[v.id].typ.Kind == types.Null {
 			hidden = append(hidden, v.name)
 		} else {
-			q.items = append(q.items, item{name: v.name, offset: s.Pos.Offset, value: q.ref(v.id)})
+			q.items = append(q.items, item{name: v.name, offset: s.Pos.Offset, value: q.read(v.output)})
 		}
 	}
 	if len(hidden) == len(columns) {
@@ -120,6 +118,16 @@ func (q *selection) alias(ref *parser.ColumnRef) *item {
 		return nil
 	}
 	return &q.items[at]
+}
+
+// itemScope is for the results, which cannot use one another.
+func (q *selection) itemScope() scope {
+	return scope{timed: true, aggregate: q.aggregate, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
+		if q.alias(ref) != nil && q.names.byName[fold(ref.Name)] == nil {
+			return nil, errs.Hinted(errs.New(errs.Bind, "%s is a result, which another result cannot use", errs.Quote(ref.Name.Text)), "repeat its expression, or compute it in a subquery")
+		}
+		return q.resolve(q.names, ref)
+	}}
 }
 
 // rowScope is for what is computed before any grouping. A column comes before an alias.

@@ -23,7 +23,7 @@ func TestHeldMemoryLeavesHalfForWorkers(t *testing.T) {
 	worker.Release(20)
 	holder.Close()
 	if pool.Used() != 30 || worker.PeakWorking() != 50 || holder.Peak() != 50 || holder.PeakWorking() != 0 {
-		t.Errorf("got %d in use, worker %+v and holder %+v", pool.Used(), *worker, *holder)
+		t.Errorf("got %d in use, worker %+v and holder %+v", pool.Used(), worker, holder)
 	}
 }
 

@@ -7,6 +7,7 @@ package mem
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -58,6 +59,8 @@ type Account struct {
 	pool              *Pool
 	working, held     int64
 	peak, peakWorking int64
+	// Spilled counts the bytes that went to disk, because the account could not hold them.
+	Spilled atomic.Int64
 }
 
 // Account opens an empty account.

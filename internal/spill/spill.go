@@ -40,6 +40,7 @@ func (s *Store) Keep(account *mem.Account, data []byte) (Block, error) {
 		return Block{data: data}, nil
 	}
 	defer mem.Recycle(data)
+	account.Spilled.Add(int64(len(data)))
 	b, err := s.allot(len(data))
 	if err == nil {
 		_, err = b.file.WriteAt(data, b.offset)
