@@ -26,6 +26,8 @@ var arrows = map[string][]string{
 	".":         engine,
 	"gqt":       {"."},
 
+	"cluster/flight": {"."},
+
 	"internal/render": {".", "explain"},
 	"internal/repl":   {".", "parser", "internal/render"},
 }

@@ -14,6 +14,7 @@ import (
 type limits struct {
 	Threads     *string `placeholder:"N" help:"The most workers of a statement. The default is the machine's cores."`
 	MemoryLimit *string `placeholder:"SIZE" help:"The memory that statements may reserve, such as 256MiB. The default is 4GiB."`
+	remotes     `embed:""`
 
 	settings plan.Settings
 }
@@ -31,11 +32,11 @@ func (l *limits) check(more map[string]*string) error {
 			return fmt.Errorf("%w: %s", err, errs.From(err).Hint)
 		}
 	}
-	return nil
+	return l.dial()
 }
 
 func (l *limits) open(dir string) (*penstock.DB, error) {
 	// The collector works harder near the limit, which keeps garbage from doubling what is reserved.
 	debug.SetMemoryLimit(max(l.settings.MemoryLimit, 64<<20))
-	return penstock.Open(dir, &penstock.Options{Threads: int(l.settings.Threads), MemoryLimit: l.settings.MemoryLimit})
+	return penstock.Open(dir, &penstock.Options{Threads: int(l.settings.Threads), MemoryLimit: l.settings.MemoryLimit, Routing: l.hooks})
 }

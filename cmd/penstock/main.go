@@ -26,6 +26,7 @@ type commands struct {
 	Run      runCommand      `cmd:"" default:"withargs" help:"Load CSV into checked Parquet tables, and query them. The word run may be left out."`
 	Gqt      gqtCommand      `cmd:"" help:"Run golden-query files."`
 	Maintain maintainCommand `cmd:"" help:"Compact and vacuum on a schedule."`
+	Serve    serveCommand    `cmd:"" help:"Hold partitions for databases on other hosts."`
 	Version  struct{}        `cmd:"" help:"Print the version."`
 }
 
@@ -44,6 +45,8 @@ func run(args []string) int {
 		return cli.Gqt.run(context.Background())
 	case "maintain":
 		return cli.Maintain.run(context.Background())
+	case "serve":
+		return cli.Serve.run(context.Background())
 	case "version":
 		fmt.Println("penstock", version())
 		return exitOK

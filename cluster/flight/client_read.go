@@ -1,0 +1,195 @@
+package flight
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	arrowflight "github.com/apache/arrow-go/v18/arrow/flight"
+
+	"github.com/penstockdb/penstock"
+)
+
+func ticketOf(r penstock.ScanRequest) (ticket, error) {
+	t := ticket{segment: segmentOf(r.Segment)}
+	for _, f := range r.Schema.Fields() {
+		id, err := idOf(f)
+		if err != nil {
+			return t, err
+		}
+		t.Columns = append(t.Columns, id)
+	}
+	for _, c := range r.Filter {
+		if len(t.Filter) < mostConditions && (c.Values == nil || c.Values.Len() <= mostValues) {
+			t.Filter = append(t.Filter, condition{c.Column, c.Op, bytesOfEach(c.Values)})
+		}
+	}
+	return t, nil
+}
+
+func bytesOfEach(values arrow.Array) (each [][]byte) {
+	for i := 0; values != nil && i < values.Len(); i++ {
+		switch values := values.(type) {
+		case *array.String:
+			each = append(each, []byte(values.Value(i)))
+		case *array.Boolean:
+			if each = append(each, []byte{0}); values.Value(i) {
+				each[i][0] = 1
+			}
+		default:
+			width := values.DataType().(arrow.FixedWidthDataType).Bytes()
+			each = append(each, values.Data().Buffers()[1].Bytes()[(values.Data().Offset()+i)*width:][:width])
+		}
+	}
+	return each
+}
+
+func (c *Client) scan(ctx context.Context, r penstock.ScanRequest) (array.RecordReader, error) {
+	rows, err := c.get(ctx, r, false)
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+func (c *Client) lookUp(ctx context.Context, r penstock.ScanRequest) (arrow.RecordBatch, int64, error) {
+	rows, err := c.get(ctx, r, true)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer rows.Release()
+	if !rows.Next() {
+		return nil, 0, rows.Err()
+	}
+	position, err := strconv.ParseInt(string(rows.stream.LatestAppMetadata()), 10, 64)
+	if err != nil {
+		return nil, 0, errors.New("the server did not give the position of the row")
+	}
+	rows.batch.Retain()
+	return rows.batch, position, nil
+}
+
+// get starts a scan. Once the schema has come, a failure is final, since rows may have been passed on.
+func (c *Client) get(ctx context.Context, r penstock.ScanRequest, first bool) (*reader, error) {
+	t, err := ticketOf(r)
+	if err != nil {
+		return nil, err
+	}
+	if t.First = first; first && len(t.Filter) < len(r.Filter) {
+		return nil, fmt.Errorf("a key may have %d columns", mostConditions)
+	}
+	encoded, err := json.Marshal(t)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	rows := &reader{schema: r.Schema, cancel: cancel}
+	err = c.retry(ctx, r.Segment.Partition.Handle, func(h *host) error {
+		stream, err := h.DoGet(ctx, &arrowflight.Ticket{Ticket: encoded})
+		if err == nil {
+			rows.stream, err = arrowflight.NewRecordReader(stream)
+		}
+		return err
+	})
+	if err == nil && !slices.EqualFunc(rows.stream.Schema().Fields(), r.Schema.Fields(), sameColumn) {
+		err = errors.New("the server's segment has other columns than were stored")
+	}
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	rows.Retain()
+	return rows, nil
+}
+
+func sameColumn(a, b arrow.Field) bool {
+	x, _ := a.Metadata.GetValue(fieldID)
+	y, _ := b.Metadata.GetValue(fieldID)
+	return x == y && arrow.TypeEqual(a.Type, b.Type)
+}
+
+// reader gives a scan's rows the names that their columns have now, which the server never learns.
+type reader struct {
+	stream *arrowflight.Reader
+	schema *arrow.Schema
+	batch  arrow.RecordBatch
+	cancel context.CancelFunc
+	owners atomic.Int64
+}
+
+func (r *reader) Schema() *arrow.Schema          { return r.schema }
+func (r *reader) RecordBatch() arrow.RecordBatch { return r.batch }
+func (r *reader) Record() arrow.RecordBatch      { return r.batch }
+func (r *reader) Err() error                     { return r.stream.Err() }
+func (r *reader) Retain()                        { r.owners.Add(1) }
+
+func (r *reader) Next() bool {
+	if r.dropBatch(); !r.stream.Next() {
+		return false
+	}
+	got := r.stream.RecordBatch()
+	r.batch = array.NewRecordBatch(r.schema, got.Columns(), got.NumRows())
+	return true
+}
+
+func (r *reader) dropBatch() {
+	if r.batch != nil {
+		r.batch.Release()
+		r.batch = nil
+	}
+}
+
+func (r *reader) Release() {
+	if r.owners.Add(-1) == 0 {
+		r.dropBatch()
+		r.stream.Release()
+		r.cancel()
+	}
+}
+
+// list goes on past a server that fails, so that the others are still vacuumed.
+func (c *Client) list(ctx context.Context, database string) (all []penstock.RoutedSegment, failure error) {
+	for _, handle := range c.handles() {
+		var found []penstock.RoutedSegment
+		err := c.call(ctx, handle, func(ctx context.Context, h *host) (err error) {
+			found, err = h.list(ctx, place{database, handle})
+			return err
+		})
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("at %q: %w", handle, err)
+		}
+		all = append(all, found...)
+	}
+	return all, failure
+}
+
+func (h *host) list(ctx context.Context, at place) (found []penstock.RoutedSegment, _ error) {
+	flights, err := h.ListFlights(ctx, &arrowflight.Criteria{Expression: []byte(at.String())})
+	if err != nil {
+		return nil, err
+	}
+	for {
+		info, err := flights.Recv()
+		if errors.Is(err, io.EOF) {
+			return found, nil
+		} else if err != nil {
+			return nil, err
+		}
+		n, err := parseName(strings.Join(info.GetFlightDescriptor().GetPath(), "/"))
+		if err != nil || n.place != at {
+			return nil, errors.New("the server listed something that is not a segment of this database")
+		}
+		found = append(found, penstock.RoutedSegment{
+			Partition: penstock.RoutedPartition{Database: n.database, Table: n.table, Index: n.index, Handle: n.handle},
+			ID:        n.id, Rows: max(info.TotalRecords, 0), Bytes: max(info.TotalBytes, 0),
+		})
+	}
+}

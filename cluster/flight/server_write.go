@@ -1,0 +1,165 @@
+package flight
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	arrowflight "github.com/apache/arrow-go/v18/arrow/flight"
+
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+const (
+	// groupBytes of a put are encoded before they go to disk, which bounds its memory.
+	groupBytes = 32 << 20
+	// importRows are copied at a time, so that they are still in the cache when they are encoded.
+	importRows = 4096
+)
+
+// decode reads a ticket or a descriptor. It refuses a field that it does not know, since to pass
+// over one could change which rows a client gets.
+func decode[T ticket | segment](encoded []byte, into *T, s *segment) error {
+	d := json.NewDecoder(bytes.NewReader(encoded))
+	d.DisallowUnknownFields()
+	if err := d.Decode(into); err != nil {
+		return invalid("the request is malformed: %.400v", err)
+	}
+	if s.Name == (name{}) || s.Rows < 1 {
+		return invalid("the request needs a segment, and its rows")
+	}
+	return nil
+}
+
+// DoPut stores a segment, and replies with its rows once it is durable.
+func (s *service) DoPut(stream arrowflight.FlightService_DoPutServer) error {
+	in, err := arrowflight.NewRecordReader(stream)
+	if err != nil {
+		return invalid("the stream does not start with a schema: %v", err)
+	}
+	defer in.Release()
+	var want segment
+	if err := decode(in.LatestFlightDescriptor().GetCmd(), &want, &want); err != nil {
+		return err
+	}
+	schema := in.Schema()
+	if schema == nil {
+		return invalid("the stream does not start with a schema: %v", in.Err())
+	}
+	columns, err := columnsOf(schema)
+	if err != nil {
+		return invalid("%v", err)
+	}
+	err = s.store.put(want.Name, func(out io.Writer) (*pq.Footer, error) { return encode(out, in, columns, want.Rows) })
+	if err != nil {
+		return err
+	}
+	return stream.Send(&arrowflight.PutResult{AppMetadata: strconv.AppendInt(nil, want.Rows, 10)})
+}
+
+func columnsOf(schema *arrow.Schema) (columns []pq.Column, _ error) {
+	for i, f := range vec.FieldsOf(schema) {
+		id, err := idOf(schema.Field(i))
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, pq.Column{ID: id, Name: f.Name, Type: f.Type})
+	}
+	return columns, checkColumns(columns)
+}
+
+func checkColumns(columns []pq.Column) error {
+	if len(columns) == 0 {
+		return errors.New("a segment needs a column")
+	}
+	taken := map[int32]bool{0: true}
+	for _, c := range columns {
+		t := c.Type
+		if t.Kind == types.Null || t.Kind == types.Decimal && (t.Precision < max(t.Scale, 1) || t.Precision > types.MaxPrecision || t.Scale < 0) {
+			return fmt.Errorf("column %.100q has a type that no table has", c.Name)
+		}
+		if taken[c.ID] {
+			return fmt.Errorf("column %.100q has no %s of its own", c.Name, fieldID)
+		}
+		taken[c.ID] = true
+	}
+	return nil
+}
+
+// encode writes a stream as Parquet, if it has just the rows that were announced.
+func encode(out io.Writer, in *arrowflight.Reader, columns []pq.Column, want int64) (*pq.Footer, error) {
+	file, encoder, batch := pq.NewWriter(out, pq.LayoutOf(columns)), pq.NewEncoder(columns), vec.BatchOf(fieldsOf(columns))
+	var got, held int64
+	for in.Next() {
+		rows := in.RecordBatch()
+		if got += rows.NumRows(); got > want || rows.NumRows() < 0 {
+			return nil, invalid("the stream has more than the %d rows announced", want)
+		}
+		for from, end := 0, int(rows.NumRows()); from < end; from += importRows {
+			batch.Rows = min(importRows, end-from)
+			for i, v := range batch.Columns {
+				if err := v.Import(rows.Column(i), from, from+batch.Rows); err != nil {
+					return nil, invalid("column %.100q: %v", columns[i].Name, err)
+				}
+			}
+			if err := encoder.Append(batch); err != nil {
+				return nil, err
+			}
+			if held += batch.Weight(batch.Rows); held >= groupBytes {
+				if err := endGroup(file, encoder); err != nil {
+					return nil, err
+				}
+				held = 0
+			}
+		}
+	}
+	if err := in.Err(); err != nil {
+		return nil, invalid("the stream broke after %d of %d rows: %v", got, want, err)
+	}
+	if got < want {
+		return nil, invalid("the stream ended after %d of %d rows", got, want)
+	}
+	if err := endGroup(file, encoder); err != nil {
+		return nil, err
+	}
+	return file.Close()
+}
+
+func endGroup(file *pq.Writer, encoder *pq.Encoder) error {
+	group, err := encoder.Finish()
+	if err != nil {
+		return err
+	}
+	defer group.Release()
+	return file.Append(group)
+}
+
+// DoAction prepares a place, or releases segments. It has no results but its status.
+func (s *service) DoAction(action *arrowflight.Action, _ arrowflight.FlightService_DoActionServer) error {
+	switch action.Type {
+	case actionPrepare:
+		p, err := parsePlace(string(action.Body))
+		if err != nil {
+			return invalid("%v", err)
+		}
+		return s.store.prepare(p)
+	case actionRelease:
+		var names []name
+		for text := range strings.FieldsSeq(string(action.Body)) {
+			n, err := parseName(text)
+			if err != nil {
+				return invalid("%v", err)
+			}
+			names = append(names, n)
+		}
+		return s.store.release(names)
+	}
+	return invalid("there is no action %.100q, only %s and %s", action.Type, actionPrepare, actionRelease)
+}
