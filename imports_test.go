@@ -24,12 +24,13 @@ var arrows = map[string][]string{
 	"operators": {"plan", "exec", "storage", "catalog"},
 	"explain":   {"plan", "exec"},
 	".":         engine,
-	"gqt":       {"."},
+	"gqt":       {".", "internal/memhost"},
 
 	"cluster/flight": {"."},
 
-	"internal/render": {".", "explain"},
-	"internal/repl":   {".", "parser", "internal/render"},
+	"internal/memhost": {"storage"},
+	"internal/render":  {".", "explain"},
+	"internal/repl":    {".", "parser", "internal/render"},
 }
 
 // wiring is the folders of programs, which may import anything.

@@ -65,6 +65,7 @@ func errorFields(e *penstock.Error) fields {
 	return fields{
 		{name: "message", value: e.Message}, {name: "hint", value: e.Hint},
 		{name: "table", value: e.Table}, {name: "column", value: e.Column}, {name: "constraint", value: e.Constraint}, {name: "value", value: value},
+		{name: "partition", value: e.Partition}, {name: "handle", value: e.Handle},
 		{name: "file", value: e.File}, {name: "line", value: line(e.Line)},
 		{name: "first_file", value: e.FirstFile}, {name: "first_line", value: line(e.FirstLine)},
 		{name: "shows", value: excerpt}, {name: "caret", value: caret},
@@ -84,7 +85,7 @@ func (r *runner) compareFields(b *block, got fields) error {
 		switch {
 		case i < 0:
 			return fmt.Errorf("there is no field %q", name)
-		case got[i].varies && r.settings != "":
+		case got[i].varies && r.isReplay():
 			actual = append(actual, line)
 		default:
 			actual = append(actual, got[i].String())

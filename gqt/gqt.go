@@ -16,15 +16,6 @@ type Options struct {
 	Update bool
 }
 
-// variants are the settings that a file runs under. The first gives the expected results, and the
-// others must give the same.
-var variants = []string{
-	"",
-	"SET threads = 1; SET slice_bytes = 16; SET batch_rows = 2",
-	"SET threads = 3; SET slice_bytes = 7; SET batch_rows = 1",
-	"SET threads = 8; SET slice_bytes = 29; SET batch_rows = 3",
-}
-
 // Find returns the given files, and the .gqt files under the given folders.
 func Find(paths ...string) (files []string, _ error) {
 	for _, root := range paths {
@@ -51,11 +42,11 @@ func Run(ctx context.Context, path string, options Options) error {
 		return err
 	}
 	blocks := parse(string(text))
-	for i, settings := range variants {
-		r := &runner{ctx: ctx, settings: settings, update: options.Update && i == 0}
+	for i, v := range variants {
+		r := &runner{ctx: ctx, variant: v, update: options.Update && i == 0}
 		if line, err := r.runAll(blocks); err != nil {
-			if settings != "" {
-				err = fmt.Errorf("after %s: %w", settings, err)
+			if v.isReplay() {
+				err = fmt.Errorf("%s: %w", v, err)
 			}
 			return fmt.Errorf("%s:%d: %w", path, line, err)
 		}

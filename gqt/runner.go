@@ -11,15 +11,17 @@ import (
 
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/memhost"
 )
 
 // runner runs one file under one variant.
 type runner struct {
-	ctx      context.Context
-	settings string
-	update   bool
+	variant
+	ctx    context.Context
+	update bool
 
 	dir     string
+	hosts   memhost.Hosts
 	db      *penstock.DB
 	session *penstock.Session
 }
@@ -53,7 +55,7 @@ func (r *runner) reopen() (err error) {
 		return err
 	}
 	// The width is fixed so that plans are the same on every machine.
-	if r.db, err = penstock.Open(filepath.Join(r.dir, "db"), &penstock.Options{Threads: 4, WorkDir: r.dir}); err != nil {
+	if r.db, err = penstock.Open(filepath.Join(r.dir, "db"), &penstock.Options{Threads: 4, WorkDir: r.dir, Routing: r.hooks(&r.hosts)}); err != nil {
 		return err
 	}
 	r.session = r.db.Session()
@@ -82,9 +84,10 @@ func (r *runner) run(b *block) error {
 	case strings.HasPrefix(directive, "statement error ") && len(b.words) == 3:
 		return r.refused(b, penstock.Code(b.words[2]))
 	case directive == "query", directive == "query names", strings.HasPrefix(directive, "query only "):
-		return r.query(b, strings.Join(b.body, "\n"), true)
+		statement := strings.Join(b.body, "\n")
+		return r.query(b, statement, r.sharesResult(statement))
 	case directive == "plan":
-		return r.query(b, "EXPLAIN "+strings.Join(b.body, "\n"), r.settings == "")
+		return r.query(b, "EXPLAIN "+strings.Join(b.body, "\n"), !r.isReplay())
 	default:
 		return fmt.Errorf("%q is no directive; an empty line ends a block", directive)
 	}
@@ -121,7 +124,7 @@ func (r *runner) refused(b *block, code penstock.Code) error {
 	for i := range got { // each variant has a folder of its own
 		got[i].value = strings.ReplaceAll(got[i].value, r.dir, ".")
 	}
-	if r.settings == "" {
+	if !r.isReplay() {
 		b.refusal = got.all()
 	} else if err := differ(b.refusal, got.all()); err != nil {
 		return err

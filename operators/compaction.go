@@ -72,7 +72,7 @@ func (r *run) startCompaction(ctx context.Context, p *plan.Compaction) error {
 
 // pack cuts the inputs of some partitions into slices, each of which becomes a row group. One that is large already
 // stays alone, to be copied as bytes. Each merge gets a slice, even if its files have no rows.
-func (c *compaction) pack(only *plan.Compaction, sliceBytes int64) (packed [][]rowGroup) {
+func (c *compaction) pack(only *plan.Compaction, settings plan.Settings) (packed [][]rowGroup) {
 	picked := map[string]bool{}
 	for _, p := range only.Partitions {
 		picked[p.Name] = true
@@ -83,9 +83,11 @@ func (c *compaction) pack(only *plan.Compaction, sliceBytes int64) (packed [][]r
 			continue
 		}
 		// Parquet takes about a quarter of the bytes of CSV, so these are like the row groups of a load.
-		fullBytes, fullRows := max(1, sliceBytes/4), int64(1<<18)
+		fullBytes, fullRows := max(1, settings.SliceBytes/4), int64(1<<18)
 		if m.Old[0].Handle() != "" {
-			fullBytes, fullRows = sliceBytes, math.MaxInt64 // its bytes are those of Arrow
+			fullBytes, fullRows = settings.RemoteBytes(), math.MaxInt64 // its bytes are those of Arrow
+		} else if m.byRows {
+			fullBytes = settings.RemoteBytes() / 4
 		}
 		var held catalog.Extent
 		start := func() { packed, c.bySlice, held = append(packed, nil), append(c.bySlice, m), catalog.Extent{} }

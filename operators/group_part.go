@@ -32,7 +32,7 @@ type partitionGroup struct {
 }
 
 func (r *run) newGroupPart(t *exec.Task, writer *storage.GroupWriter) groupPart {
-	return groupPart{heldGroups: heldGroups{account: t.Mem}, writer: writer, mostSent: max(2*r.SliceBytes, 1<<20)}
+	return groupPart{heldGroups: heldGroups{account: t.Mem}, writer: writer, mostSent: 2 * r.RemoteBytes()}
 }
 
 // appendTo adds rows of a partition. If the rows before were of another, their group ends.

@@ -77,7 +77,7 @@ func newScan(r *run, node *plan.Scan) *scan {
 func (s *scan) Slices(t *exec.Task) (_ int, err error) {
 	switch {
 	case s.Only != nil:
-		s.slices = s.run.compaction.pack(s.Only, s.run.SliceBytes)
+		s.slices = s.run.compaction.pack(s.Only, s.run.Settings)
 	case s.Rewrites:
 		s.slices = s.without.rewrites()
 	case s.Unless == nil || s.run.set(s.Unless).index == nil:

@@ -153,7 +153,7 @@ func (b *binder) merge(c *Compaction) {
 func (b *binder) runs(t *catalog.Table, p *catalog.Partition) [][]int {
 	runs, target := [][]int{nil}, b.TargetFileBytes
 	if p.Handle != "" {
-		target = min(target, b.SliceBytes/2) // a remote segment holds one slice at most
+		target = min(target, b.RemoteBytes()/2)
 	}
 	for i, f := range p.Files {
 		if last := len(runs) - 1; f.Bytes < target {

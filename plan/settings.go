@@ -116,3 +116,6 @@ func (b *binder) showSettings() {
 		rows.Append(types.TextValue(one.name), count(*one.value), types.TextValue(one.about))
 	}
 }
+
+// RemoteBytes is the size of a full remote segment. One call of a hook stores it, so it is about a slice.
+func (s Settings) RemoteBytes() int64 { return max(s.SliceBytes, 512<<10) }
