@@ -74,7 +74,7 @@ func (a *answer) spell(rows []string) (out []string) {
 				cells[i] = fmt.Sprintf("%.12g", f+0) // adding 0 takes the sign off a zero
 			} else if field.Type.Scale > 0 && field.Type.Kind == types.Decimal && strings.Contains(cells[i], ".") {
 				cells[i] = strings.TrimRight(cells[i], "0") // at 38 digits, a union in DuckDB gives up places
-			} else if v, err := types.Cast(types.TextValue(cells[i]), field.Type); err == nil && field.Type.Kind == types.Timestamp {
+			} else if v, err := types.Cast(types.TextValue(cells[i]), field.Type); err == nil && field.Type.IsTime() {
 				cells[i] = v.String()
 			}
 		}

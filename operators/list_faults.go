@@ -125,9 +125,11 @@ func (l *listFaults) list(local *faultLister, b *vec.Batch, row int) error {
 	f, record := faultAt(rule, b, row), types.Value{}
 	if l.ending != nil && at == l.ending.at {
 		f.err.Code = l.ending.err.Code
-	} else if text, err := l.originals.record(&local.records, at); err != nil {
-		return err
-	} else {
+	} else if !l.run.verdict.byRow {
+		text, err := l.originals.record(&local.records, at)
+		if err != nil {
+			return err
+		}
 		record = types.TextValue(text)
 	}
 	e := l.run.verdict.explain(f)

@@ -155,6 +155,8 @@ func (r *run) source(node plan.Node) exec.Source {
 	switch n := node.(type) {
 	case *plan.CSVSource:
 		return newCSVSource(r, n)
+	case *plan.ParquetSource:
+		return newParquetSource(r, n)
 	case *plan.Scan:
 		return newScan(r, n)
 	case *plan.Vacuum:

@@ -32,6 +32,7 @@ type verdict struct {
 	// locate returns where a new row stands in its file: on a line of CSV, or as a row of Parquet.
 	// The source sets it. With no file it is the row's number, and with no function the row has no place.
 	locate func(keys.Position) (file string, line int64)
+	byRow  bool // the files have rows, and no lines
 	// origin, if set, returns the position that a row had before the rejects were taken out.
 	origin    func(keys.Position) keys.Position
 	ledger    *ledger
@@ -130,7 +131,11 @@ func (v *verdict) explain(f *fault) *errs.Error {
 		e.Message += fmt.Sprintf("; it is first in row %d", row)
 	default:
 		e.FirstFile, e.FirstLine = v.locate(*f.first)
-		if e.Message += fmt.Sprintf("; it is first on line %d", e.FirstLine); e.FirstFile != e.File {
+		place := "on line"
+		if v.byRow {
+			place = "in row"
+		}
+		if e.Message += fmt.Sprintf("; it is first %s %d", place, e.FirstLine); e.FirstFile != e.File {
 			e.Message += " of " + e.FirstFile
 		}
 	}

@@ -12,7 +12,7 @@ type Statement struct {
 	Create   *CreateTable `parser:"( @@"`
 	Drop     *DropTable   `parser:"| @@"`
 	Alter    *Alter       `parser:"| @@"`
-	Load     *LoadCSV     `parser:"| @@"`
+	Load     *Load        `parser:"| @@"`
 	Compact  *Compact     `parser:"| @@"`
 	Vacuum   *Vacuum      `parser:"| @@"`
 	Verify   *Verify      `parser:"| @@"`
@@ -135,9 +135,10 @@ type DropTable struct {
 	Name     Name `parser:"@@"`
 }
 
-// LoadCSV is LOAD CSV.
-type LoadCSV struct {
-	Paths   []Text       `parser:"'LOAD' 'CSV' @@ ( ',' @@ )*"`
+// Load is LOAD CSV or LOAD PARQUET.
+type Load struct {
+	Parquet bool         `parser:"'LOAD' ( 'CSV' | @'PARQUET' )"`
+	Paths   []Text       `parser:"@@ ( ',' @@ )*"`
 	Kind    string       `parser:"'INTO' ( (?= ( 'NODE' | 'EDGE' ) ':' ) @Word ':' )?"`
 	Table   Name         `parser:"@@"`
 	Options []LoadOption `parser:"@@*"`
@@ -146,7 +147,7 @@ type LoadCSV struct {
 // LoadOption is one option of a load. Its first token names it.
 type LoadOption struct {
 	Tokens  []lexer.Token
-	Mode    string   `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' | 'MERGE' ) | 'HEADER' | 'TRIM' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
+	Mode    string   `parser:"'MODE' @( 'OVERWRITE' | 'APPEND' | 'MERGE' | 'CREATE' ) | 'HEADER' | 'TRIM' | 'IGNORE' 'EXTRA' 'COLUMNS'"`
 	Columns []Name   `parser:"| 'COLUMNS' '(' @@ ( ',' @@ )* ')'"`
 	Count   string   `parser:"| 'SKIP' @Number"`
 	Texts   []Text   `parser:"| 'NULL' ( @@ | '(' @@ ( ',' @@ )* ')' ) | ( 'DELIMITER' | 'QUOTE' | 'ESCAPE' | 'COMMENT' | 'ENCODING' | 'DECIMAL' | 'THOUSANDS' | 'TIMEZONE' | 'DATEFORMAT' | 'TIMESTAMPFORMAT' ) @@"`

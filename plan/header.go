@@ -41,12 +41,7 @@ func (b *binder) mapFields(in *CSVInput, source *CSVSource, o *loadOptions) erro
 		}
 		in.Shape = csv.Shape{Fields: len(columns), MinFields: len(columns)}
 	}
-	in.Fields = slices.Repeat([]int{-1}, len(t.Columns))
-	for field, column := range columns {
-		if column >= 0 {
-			in.Fields[column] = field
-		}
-	}
+	in.Fields = feeds(columns, t)
 	return b.judgeAbsent(in, source, o.columns == nil, o.mode == "MERGE")
 }
 
@@ -129,22 +124,15 @@ func (b *binder) judgeHeader(in *CSVInput, source *CSVSource, m headerMatch, ign
 	return nil
 }
 
-// judgeAbsent refuses a file that lacks a column which can take neither a default nor NULL. A merge
-// needs only the key, since stored rows keep the rest.
+// judgeAbsent refuses a file that lacks a column which can take neither a default nor NULL.
 func (b *binder) judgeAbsent(in *CSVInput, source *CSVSource, byHeader, merging bool) error {
-	var absent []string
-	for i, c := range source.Table.Columns {
-		if in.Fields[i] >= 0 || merging && !slices.Contains(source.Table.Key(), c.ID) {
-			continue
+	absent, needed := unfed(in.Fields, source.Table, source.Defaults, merging)
+	if needed != "" {
+		e := columnError(needed, "COLUMNS lacks column %s, which is NOT NULL and has no default", "add the column, or give it a DEFAULT")
+		if byHeader {
+			e.Code, e.Line, e.Message = errs.CSV, in.Preamble.HeaderLine, strings.Replace(e.Message, "COLUMNS", "the header", 1)
 		}
-		if absent = append(absent, c.Name); c.NotNull && !source.Defaults[i].Valid {
-			e := errs.New(errs.Bind, "COLUMNS lacks column %s, which is NOT NULL and has no default", errs.Quote(c.Name))
-			if byHeader {
-				e.Code, e.Line, e.Message = errs.CSV, in.Preamble.HeaderLine, strings.Replace(e.Message, "COLUMNS", "the header", 1)
-			}
-			e.Column = c.Name
-			return errs.Hinted(e, "add the column, or give it a DEFAULT")
-		}
+		return e
 	}
 	if byHeader && absent != nil {
 		b.warnOf(in, "the header lacks %s, which takes its default or NULL", quoted(absent))

@@ -30,11 +30,7 @@ type layoutFinder func(*csv.Head) (*layout, error)
 // openInputs finds the files of a load, and reads how each starts.
 func (b *binder) openInputs(paths []parser.Text, o *loadOptions, find layoutFinder) (inputs []CSVInput, _ error) {
 	for _, path := range paths {
-		pattern, err := b.text(path)
-		if err != nil {
-			return nil, err
-		}
-		files, err := b.Find(pattern)
+		files, err := b.find(path)
 		if err != nil {
 			return nil, err
 		}

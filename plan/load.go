@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"fmt"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -51,10 +48,7 @@ func (s *CSVSource) size() (bytes int64, stream bool) {
 
 // Describe implements Node.
 func (s *CSVSource) Describe() (name, detail string) {
-	detail = types.TextValue(s.Inputs[0].Name).Literal()
-	if len(s.Inputs) > 1 {
-		detail += fmt.Sprintf(" and %d more", len(s.Inputs)-1)
-	}
+	detail = firstOf(s.Inputs[0].Name, len(s.Inputs))
 	bytes, stream := s.size()
 	if stream {
 		return "CsvSource", detail + ", as a stream; types"
@@ -62,28 +56,25 @@ func (s *CSVSource) Describe() (name, detail string) {
 	return "CsvSource", detail + ", " + humanize.IBytes(uint64(bytes)) + "; types"
 }
 
-func (b *binder) load(s *parser.LoadCSV) error {
-	t, err := b.writable(s.Table)
+func (b *binder) load(s *parser.Load) error {
+	t, err := b.loaded(s)
 	if err != nil {
 		return err
-	}
-	if kind := catalog.Kind(strings.ToLower(s.Kind)); kind != "" && kind != t.Kind {
-		return b.refuse(s.Table.Offset, fmt.Sprintf("%s was not created as %s TABLE", errs.Quote(t.Name), strings.ToUpper(s.Kind)), "drop the "+s.Kind+": before its name")
 	}
 	options, err := b.loadOptions(s, t)
 	if err != nil {
 		return err
 	}
-	b.plan.Statement = fmt.Sprintf("LOAD CSV INTO %s MODE %s", t.Name, options.mode)
-	checks, err := b.checkRows(t)
+	if options.infers() {
+		return b.refuse(options.given["MODE"], "MODE CREATE takes its types from Parquet, and CSV has none", "create the table first, and load with MODE APPEND")
+	}
+	w, err := b.startLoad(s, t, options.mode)
 	if err != nil {
 		return err
 	}
-	w := &write{table: t, kind: map[string]WriteKind{"APPEND": Append, "OVERWRITE": Overwrite, "MERGE": Merge}[options.mode]}
-	if w.kind == Merge {
-		if err := b.needKey(t, s.Table, "MODE MERGE"); err != nil {
-			return err
-		}
+	checks, err := b.checkRows(t)
+	if err != nil {
+		return err
 	}
 	source := &CSVSource{Table: t, Spelling: options.spelling, SliceBytes: b.SliceBytes}
 	if source.Defaults, err = b.defaults(t); err != nil {
@@ -100,22 +91,8 @@ func (b *binder) load(s *parser.LoadCSV) error {
 		const leastField = 4 // bytes, in all but the densest files
 		w.input.workers, w.rows = b.workers(source.Slices(bytes)), bytes/int64(leastField*len(t.Columns))
 	}
-	if w.kind == Merge {
-		w.lacks = source.lacks()
-		source.Tagged = len(w.lacks) > 1
-	}
+	source.Tagged = w.mergeFrom(mapped(source.Inputs, func(in CSVInput) []int { return in.Fields }))
 	return b.writeLoad(w, options.rejects, options.checkOnly)
-}
-
-// lacks returns the columns that each input has no field for, or just once if they agree.
-func (s *CSVSource) lacks() [][]int {
-	lacks := mapped(s.Inputs, func(in CSVInput) []int {
-		return slices.DeleteFunc(upTo(len(in.Fields)), func(c int) bool { return in.Fields[c] >= 0 })
-	})
-	if agreed := slices.CompactFunc(slices.Clone(lacks), slices.Equal); len(agreed) == 1 {
-		return agreed
-	}
-	return lacks
 }
 
 func (b *binder) mapInputs(source *CSVSource, options *loadOptions, checks *CheckRows) error {

@@ -39,7 +39,7 @@ func (o *loadOptions) has(option string) bool {
 // infers reports whether the table is yet to be made from the files.
 func (o *loadOptions) infers() bool { return o.mode == "CREATE" }
 
-func (b *binder) loadOptions(s *parser.LoadCSV, t *catalog.Table) (*loadOptions, error) {
+func (b *binder) loadOptions(s *parser.Load, t *catalog.Table) (*loadOptions, error) {
 	o := &loadOptions{dialect: csv.Dialect{Delimiter: ",", Quote: '"', MaxRecord: int(b.MaxRecordBytes)}}
 	given := map[string]int{}
 	o.given = given

@@ -11,6 +11,7 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/parser"
@@ -83,6 +84,7 @@ type Inputs interface {
 	Find(pattern string) ([]input.File, error)
 	Identify(input.File, input.Encoding) (input.File, error)
 	Peek(input.File) (io.ReadCloser, error)
+	OpenParquet(input.File) (*pq.File, error)
 }
 
 // Env is all that a plan depends on besides its statement.
@@ -122,6 +124,8 @@ func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
 		err = b.vacuum(s.Vacuum)
 	case s.Verify != nil:
 		err = b.verify(s.Verify)
+	case s.Load != nil && s.Load.Parquet:
+		err = b.loadParquet(s.Load)
 	case s.Load != nil:
 		err = b.load(s.Load)
 	case s.Insert != nil:

@@ -35,7 +35,7 @@ func (f File) Stream() bool { return f.Pipe || f.packing != nil || f.Encoding.co
 type Opener struct {
 	Ctx   context.Context // ends a read that waits on a pipe
 	Dir   string          // where relative names start; "" is the working directory
-	FS    vfs.FS          // holds the files of LOAD PARQUET and COPY
+	FS    vfs.FS          // holds the files that COPY writes
 	pipes map[string]*pipe
 }
 
@@ -95,7 +95,7 @@ func (o *Opener) stat(name string) (File, error) {
 		}
 		return File{}, e
 	case info.IsDir():
-		e := errs.Hinted(errs.New(errs.IO, "this is a folder"), "name its files with a pattern, such as '%s'", filepath.Join(name, "*.csv"))
+		e := errs.Hinted(errs.New(errs.IO, "this is a folder"), "name its files with a pattern, such as '%s.csv' or '%[1]s.parquet'", filepath.Join(name, "*"))
 		e.File = name
 		return File{}, e
 	case !info.Mode().IsRegular():

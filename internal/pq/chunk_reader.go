@@ -45,15 +45,23 @@ func (c *chunkReader) available() (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if err := c.decodePage(&header, body); errors.Is(err, errOutOfRange) {
-			e := errs.New(errs.Value, "column %s has a time that %s cannot hold", errs.Quote(c.leaf.Name), c.leaf.Type)
-			e.File, e.Column = c.file.name, c.leaf.Name
-			return 0, errs.Hinted(e, "leave the column out, or read it with another tool; compaction keeps it as it is")
-		} else if err != nil {
-			return 0, c.file.damaged(fmt.Errorf("column %q: %w", c.leaf.Name, err))
+		if err := c.enter(&header, body); err != nil {
+			return 0, err
 		}
 	}
 	return c.rows - c.row, nil
+}
+
+// enter makes a page the current one, or the dictionary.
+func (c *chunkReader) enter(header *format.PageHeader, body []byte) error {
+	if err := c.decodePage(header, body); errors.Is(err, errOutOfRange) {
+		e := errs.New(errs.Value, "column %s has a time that %s cannot hold", errs.Quote(c.leaf.Name), c.leaf.Type)
+		e.File, e.Column = c.file.name, c.leaf.Name
+		return errs.Hinted(e, "leave the column out, or read it with another tool; compaction keeps it as it is")
+	} else if err != nil {
+		return c.file.damaged(fmt.Errorf("column %q: %w", c.leaf.Name, err))
+	}
+	return nil
 }
 
 func (c *chunkReader) decodePage(header *format.PageHeader, body []byte) (err error) {
@@ -144,10 +152,7 @@ func (c *chunkReader) decodeRows(rows int, levels []byte, as format.Encoding, sr
 
 // read fills out with the next n rows, which the current page has.
 func (c *chunkReader) read(out *vec.Vector, n int) {
-	present := n
-	if len(c.valid) > 0 {
-		present = bitutil.CountSetBits(c.valid, c.row, n)
-	}
+	present := c.present(n)
 	if out.Reset(0); len(c.numbers) > 0 {
 		out.AppendRows(&c.dictionary, c.numbers[c.value:][:present])
 	} else {

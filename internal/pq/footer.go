@@ -138,6 +138,9 @@ func (f *Footer) RowGroups() int { return len(f.meta.RowGroups) }
 
 // find returns the field that holds c, or nil if the file is older than the column.
 func (f *Footer) find(c Column) *leaf {
+	if c.ID == Absent {
+		return nil
+	}
 	if c.ID != 0 {
 		return f.byID[c.ID]
 	}

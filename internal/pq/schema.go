@@ -14,6 +14,9 @@ const magic = "PAR1"
 
 var protocol = new(thrift.CompactProtocol)
 
+// Absent is the ID of a column that is in no file.
+const Absent = -1
+
 // Column is a column of a file.
 type Column struct {
 	ID       int32 // the field id, which outlives a rename; 0 to go by name

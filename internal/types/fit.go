@@ -1,0 +1,45 @@
+package types
+
+import "unicode/utf8"
+
+var (
+	altered    = &Misfit{"it would become another value", "give the column the type that the file has"}
+	brokenText = &Misfit{notUTF8.reason, "correct it with the program that wrote the file"}
+	endless    = &Misfit{farTime.reason, "years run from 1 to 9999, and for TIMESTAMP(9) from 1678 to 2261; there is no infinity"}
+)
+
+// Flaw says why a value from another program is none of its own type, or is nil.
+func (v Value) Flaw() *Misfit {
+	switch low, high := v.Type.TickRange(); {
+	case !v.Valid:
+	case v.Type.Kind == Text && !utf8.ValidString(v.Text):
+		return brokenText
+	case v.Type.Kind == Decimal && !v.Dec.FitsInPrecision(int32(v.Type.Precision)):
+		return OutOfRange
+	case v.Type.IsTime() && (v.Int < low || v.Int > high):
+		return endless
+	}
+	return nil
+}
+
+// MayLose reports whether Cast can succeed between two types and give another value. A text is only
+// a spelling, which is read as it would be in CSV.
+func MayLose(from, to Type) bool { return from != to && from.Kind != Text && to.Kind != Text }
+
+// Fit is Cast for a value from another program. It must be the same value afterwards.
+func Fit(v Value, to Type) (Value, *Misfit) {
+	if misfit := v.Flaw(); misfit != nil {
+		return v, misfit
+	}
+	out, misfit := Cast(v, to)
+	if misfit != nil || !MayLose(v.Type, to) {
+		return out, misfit
+	}
+	switch back, misfit := Cast(out, v.Type); {
+	case misfit == nil && Compare(back, v) == 0:
+		return out, nil
+	case to.Kind == Date:
+		return out, NotMidnight
+	}
+	return out, altered
+}

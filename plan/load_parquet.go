@@ -1,0 +1,247 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// ParquetSource reads files as rows of a table, and checks that each value fits its type. A slice is
+// the rows that start within one stretch of their total weight, however their writer grouped them.
+type ParquetSource struct {
+	Table      *catalog.Table
+	Inputs     []ParquetInput
+	Groups     []ParquetGroup // those with rows, in order
+	Defaults   []types.Value  // for the columns that a file lacks
+	SliceBytes int64
+	Tagged     bool // a last column has the number of each row's input
+}
+
+// ParquetInput is one file.
+type ParquetInput struct {
+	input.File
+	pq.Outline
+	Feeds []int // for each column of the table: its field, or -1
+}
+
+// ParquetGroup is a row group of an input.
+type ParquetGroup struct {
+	Input, Index   int
+	FirstRow, Rows int64 // in its file
+	Start, Weight  int64 // what all the rows before it weigh, and each of its own
+}
+
+// End returns the Start of the next group.
+func (g ParquetGroup) End() int64 { return g.Start + g.Rows*g.Weight }
+
+// Slices returns how many slices the rows make.
+func (s *ParquetSource) Slices() int64 {
+	if len(s.Groups) == 0 {
+		return 1
+	}
+	last := s.Groups[len(s.Groups)-1]
+	return (last.End()-last.Weight)/s.SliceBytes + 1
+}
+
+// Bytes returns the size of all files.
+func (s *ParquetSource) Bytes() (n int64) {
+	for _, in := range s.Inputs {
+		n += in.Size
+	}
+	return n
+}
+
+// Describe implements Node.
+func (s *ParquetSource) Describe() (name, detail string) {
+	return "ParquetSource", firstOf(s.Inputs[0].Name, len(s.Inputs)) + ", " + humanize.IBytes(uint64(s.Bytes())) + "; types"
+}
+
+// weigh lists the row groups, and returns how many rows they have.
+func (s *ParquetSource) weigh() (rows int64, _ error) {
+	const mostWeight = 1 << 50
+	var least, start int64 // a dictionary can store a row in far less than it takes in a batch
+	for _, c := range s.Table.Columns {
+		least += int64(max(4, c.Type.Width()))
+	}
+	for i, in := range s.Inputs {
+		first := rows
+		for index, size := range in.Groups {
+			if size.Rows == 0 {
+				continue
+			}
+			g := ParquetGroup{i, index, rows - first, size.Rows, start, min(max(least, size.Bytes/size.Rows), s.SliceBytes)}
+			if g.Rows > (mostWeight-start)/g.Weight {
+				return 0, &errs.Error{Code: errs.Limit, File: in.Name, Message: "by this file, the load has more than a pebibyte of rows", Hint: "check that the file is sound, or load fewer at once"}
+			}
+			s.Groups, start, rows = append(s.Groups, g), g.End(), rows+g.Rows
+		}
+	}
+	return rows, nil
+}
+
+func (b *binder) loadParquet(s *parser.Load) (err error) {
+	for _, option := range s.Options {
+		if word := option.Tokens[0]; !slices.Contains([]string{"MODE", "IGNORE", "REJECTS", "CHECK"}, strings.ToUpper(word.Value)) {
+			return b.refuse(word.Pos.Offset, strings.ToUpper(word.Value)+" is for CSV; Parquet has the names and types of its columns", "drop it; LOAD PARQUET takes IGNORE EXTRA COLUMNS, REJECTS INTO and CHECK ONLY")
+		}
+	}
+	options, err := b.loadOptions(s, nil)
+	if err != nil {
+		return err
+	}
+	source := &ParquetSource{SliceBytes: b.SliceBytes}
+	if source.Inputs, err = b.openParquet(s.Paths); err != nil {
+		return err
+	}
+	if options.infers() {
+		source.Table, err = b.tableOfParquet(s, source.Inputs, options.ignoreExtra)
+	} else {
+		source.Table, err = b.loaded(s)
+	}
+	if err != nil {
+		return err
+	}
+	w, err := b.startLoad(s, source.Table, options.mode)
+	if err != nil {
+		return err
+	}
+	if source.Defaults, err = b.defaults(source.Table); err != nil {
+		return err
+	}
+	for i := range source.Inputs {
+		in := &source.Inputs[i]
+		if e := b.feed(in, source, options); e != nil {
+			e.File, e.Table = in.Name, source.Table.Name
+			return e
+		}
+	}
+	if w.rows, err = source.weigh(); err != nil {
+		return err
+	}
+	w.input = &stream{workers: b.workers(source.Slices()), source: source}
+	source.Tagged = w.mergeFrom(mapped(source.Inputs, func(in ParquetInput) []int { return in.Feeds }))
+	return b.writeLoad(w, options.rejects, options.checkOnly)
+}
+
+func (b *binder) openParquet(paths []parser.Text) (inputs []ParquetInput, _ error) {
+	for _, path := range paths {
+		files, err := b.find(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			opened, err := b.OpenParquet(file)
+			if err != nil {
+				return nil, err
+			}
+			inputs = append(inputs, ParquetInput{File: file, Outline: opened.Outline()})
+		}
+	}
+	return inputs, nil
+}
+
+// feed settles which field of a file feeds which column, by the rules for a header of CSV.
+func (b *binder) feed(in *ParquetInput, source *ParquetSource, o *loadOptions) *errs.Error {
+	t, names := source.Table, mapped(in.Fields, func(f pq.Field) string { return f.Name })
+	m := matchHeader(names, t)
+	switch {
+	case m.twice != "":
+		return columnError(m.twice, "the file has column %s twice", "rewrite it with names that differ in more than case")
+	case len(m.lacking) == len(t.Columns):
+		return errs.Hinted(errs.New(errs.Bind, "the file has no column of table %s, only %s", errs.Quote(t.Name), quoted(names)), "columns go by name; load it with MODE CREATE, then INSERT from that table")
+	case len(m.extra) == 0 || o.ignoreExtra:
+	case len(m.lacking) == 0:
+		b.warn("%s: the table has no column for %s, which is dropped", in.Name, quoted(m.extra))
+	default:
+		e := columnError(m.extra[0], "the file has %s, which is no column of table %s, and lacks %s", "rename the table's column, or add IGNORE EXTRA COLUMNS", errs.Quote(t.Name), quoted(m.lacking))
+		if near, ok := errs.Nearest(m.extra[0], m.lacking); ok {
+			e.Hint = fmt.Sprintf("if it means %s, %s", errs.Quote(near), e.Hint)
+		}
+		return e
+	}
+	in.Feeds = feeds(m.columns, t)
+	for i, c := range t.Columns {
+		if in.Feeds[i] < 0 {
+			continue
+		}
+		if f := in.Fields[in.Feeds[i]]; f.Alien != "" {
+			return alien(f, "convert it with the program that wrote the file")
+		} else if !types.CanCast(f.Type, c.Type) {
+			return columnError(c.Name, "column %s is %s in the file, and %s in the table", "load it with MODE CREATE, then INSERT from that table", f.Type, c.Type)
+		}
+	}
+	absent, needed := unfed(in.Feeds, t, source.Defaults, o.mode == "MERGE")
+	if needed != "" {
+		return columnError(needed, "the file lacks column %s, which is NOT NULL and has no default", "add the column, or give it a DEFAULT")
+	}
+	if absent != nil {
+		b.warn("%s: the file lacks %s, which takes its default or NULL", in.Name, quoted(absent))
+	}
+	return nil
+}
+
+func alien(f pq.Field, hint string) *errs.Error {
+	return columnError(f.Name, "column %s is %s, which no type of Penstock holds", hint, errs.Quote(f.Alien))
+}
+
+// tableOfParquet defines a table with every column that some file has, in a type that all share.
+func (b *binder) tableOfParquet(s *parser.Load, inputs []ParquetInput, dropAliens bool) (*catalog.Table, error) {
+	if s.Kind != "" {
+		return nil, b.refuse(s.Table.Offset, "MODE CREATE makes a table with no key", "drop the "+s.Kind+":, or create the table first and use MODE APPEND")
+	}
+	t := newTable(s.Table.Text)
+	d := &definition{binder: b, columnIndex: indexColumns(t)}
+	for _, in := range inputs {
+		for _, f := range in.Fields {
+			if f.Alien != "" && dropAliens {
+				continue
+			}
+			if err := d.admit(f, s.Table.Offset); err != nil {
+				e := errs.From(err)
+				e.File = in.Name
+				return nil, e
+			}
+		}
+	}
+	if len(t.Columns) == 0 {
+		return nil, b.refuse(s.Paths[0].Offset(), "the files have no column that a table could hold", "convert them with the program that wrote them")
+	}
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.Type.Kind == types.Null {
+			c.Type = types.Of(types.Text)
+		}
+	}
+	b.plan.Create = t
+	_, err := b.Catalog().With(t)
+	return t, b.src.Locate(s.Table.Offset, err)
+}
+
+// admit adds a column for a field, or widens the one that has its name.
+func (d *definition) admit(f pq.Field, offset int) error {
+	at, known := d.positions[catalog.Fold(f.Name)]
+	switch {
+	case f.Alien != "":
+		return alien(f, "add IGNORE EXTRA COLUMNS to leave it out")
+	case f.Name == "" || !utf8.ValidString(f.Name):
+		return columnError(f.Name, "a column cannot be named %s", "create the table first, and add IGNORE EXTRA COLUMNS")
+	case !known:
+		return d.append(parser.Name{Text: f.Name, Offset: offset}, catalog.Column{Type: f.Type})
+	}
+	c := &d.columnIndex.table.Columns[at]
+	common, ok := types.Common(c.Type, f.Type)
+	if !ok {
+		return columnError(f.Name, "column %s is %s here, and %s in an earlier file", "create the table first, with the type that you want", f.Type, c.Type)
+	}
+	c.Type = common
+	return nil
+}
