@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	noWindows = "there are no window functions; group in a subquery, and JOIN it"
-	noFiles   = "a query reads only tables; load the file first, with MODE CREATE"
+	noWindows    = "there are no window functions; group in a subquery, and JOIN it"
+	noTruthTests = "there is no IS TRUE or IS FALSE; coalesce(condition, false) takes NULL as false"
+	noFiles      = "a query reads only tables; load the file first, with MODE CREATE"
 )
 
 // lacked is SQL that the language leaves out, and what to write instead. It is known by the tokens
@@ -35,6 +36,15 @@ var lacked = []struct{ tokens, hint string }{
 	{"^WINDOW", noWindows},
 	{") OVER ^_", noWindows},
 	{") FILTER ^(", "there is no FILTER; write count(CASE WHEN condition THEN value END)"},
+	{"IS ^TRUE", noTruthTests},
+	{"IS ^FALSE", noTruthTests},
+	{"IS NOT ^TRUE", noTruthTests},
+	{"IS NOT ^FALSE", noTruthTests},
+	{"^DISTINCT FROM", "there is no IS DISTINCT FROM; coalesce(a = b, a IS NULL AND b IS NULL) takes two NULLs as equal"},
+	{"TRY_CAST ( _ ^AS", "there is no TRY_CAST; test the value first, as in CASE WHEN t ~ '^[0-9]+$' THEN t::BIGINT END"},
+	{"( _ ^FROM _ FOR", "write substr(text, start, count)"},
+	{"^WITH TIME ZONE", "write TIMESTAMP, which is in UTC and reads an offset such as +02:00"},
+	{"/ ^/", "there is no //; write floor(a / b), or (a - a % b) / b to round toward zero"},
 	{"BY ^ALL", "there is no BY ALL; list the columns, by name or by position"},
 	{"GROUPING ^SETS", "there are no grouping sets; write a query for each, with UNION ALL"},
 	{"DISTINCT ^ON", "there is no DISTINCT ON; GROUP BY those columns, and JOIN the result if you need the others"},

@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
@@ -23,6 +24,9 @@ func (p *exprParser) primary() (Expr, error) {
 	case p.accept("CASE"):
 		return p.caseOf(t)
 	}
+	if literal := p.typedLiteral(); literal != nil {
+		return literal, nil
+	}
 	var name Name
 	if name.Parse(p.lex) != nil {
 		return nil, p.unexpected()
@@ -31,8 +35,6 @@ func (p *exprParser) primary() (Expr, error) {
 	switch {
 	case is(t, "INTERVAL") && (next.Type == str || next.Type == number || next.Type == parameter || is(next, "(")):
 		return p.interval(t, TypeName{Name: name})
-	case !name.Quoted && next.Type == str:
-		return &Cast{at, atom(p.lex.Next()), TypeName{Name: name}}, nil
 	case p.accept("."):
 		ref := &ColumnRef{place: at, Table: &name}
 		if ref.Name.Parse(p.lex) != nil {
@@ -43,8 +45,11 @@ func (p *exprParser) primary() (Expr, error) {
 		return &ColumnRef{place: at, Name: name}, nil
 	}
 	c := call(t, strings.ToLower(name.Text))
-	if c.Name == "extract" {
+	switch c.Name {
+	case "extract":
 		return p.extract(c)
+	case "trim":
+		return p.trim(c)
 	}
 	if c.Distinct = p.accept("DISTINCT"); c.Distinct {
 		return p.list(c)
@@ -53,6 +58,17 @@ func (p *exprParser) primary() (Expr, error) {
 		return c, p.expect(")")
 	}
 	return p.list(c)
+}
+
+// typedLiteral reads a type and a text, as in DECIMAL(5,2) '1.25', or else nothing.
+func (p *exprParser) typedLiteral() Expr {
+	start := p.lex.MakeCheckpoint()
+	var name TypeName
+	if t := p.lex.Peek(); t.Type == word && !is(t, "INTERVAL") && name.Parse(p.lex) == nil && p.lex.Peek().Type == str {
+		return &Cast{place{offset: name.Offset}, atom(p.lex.Next()), name}
+	}
+	p.lex.LoadCheckpoint(start)
+	return nil
 }
 
 func (p *exprParser) cast(at *lexer.Token) (e Expr, err error) {
@@ -104,6 +120,35 @@ func (p *exprParser) extract(c *Call) (Expr, error) {
 	}
 	if err := p.argumentsAfter(c, "FROM"); err != nil {
 		return nil, err
+	}
+	return c, p.expect(")")
+}
+
+// trim reads the rest of trim(text [, characters]) or trim([side] [characters] FROM text). One end
+// alone is the call "trim LEADING" or "trim TRAILING".
+func (p *exprParser) trim(c *Call) (Expr, error) {
+	start, side := p.lex.MakeCheckpoint(), strings.ToUpper(p.lex.Next().Value)
+	next := p.lex.Peek()
+	// Before an operator or other punctuation, the word is a column's name.
+	sided := slices.Contains([]string{"BOTH", "LEADING", "TRAILING"}, side) && levels[strings.ToUpper(next.Value)] == 0 &&
+		!is(next, ")") && !is(next, ",") && !is(next, ".")
+	if !sided {
+		p.lex.LoadCheckpoint(start)
+	} else if side != "BOTH" {
+		c.Name += " " + side
+	}
+	if !is(p.lex.Peek(), "FROM") {
+		if err := p.argument(c); err != nil {
+			return nil, err
+		}
+	}
+	if p.accept("FROM") {
+		if err := p.argument(c); err != nil {
+			return nil, err
+		}
+		slices.Reverse(c.Args)
+	} else if p.accept(",") {
+		return p.list(c)
 	}
 	return c, p.expect(")")
 }

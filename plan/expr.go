@@ -19,6 +19,20 @@ type scope struct {
 	aggregate func(*parser.Call) (*expr.Expr, error)      // nil where none may stand
 	stored    bool                                        // the catalog keeps the text, so no parameter
 	timed     bool                                        // now() is allowed
+	skipped   bool                                        // constants keep every row from it, so only its type counts
+}
+
+// apply binds an operation. In a skipped place, constants that it fails on count as NULL, so that
+// $1 = 'all' OR id = $1 binds for any text that it is meant for.
+func (in scope) apply(args []*expr.Expr, bind func(...*expr.Expr) (*expr.Expr, error)) (*expr.Expr, error) {
+	bound, err := bind(args...)
+	if !in.skipped || errs.CodeOf(err) != errs.Value {
+		return bound, err
+	}
+	for i, a := range args {
+		args[i] = a.Blank()
+	}
+	return bind(args...)
 }
 
 func fold(name parser.Name) string { return catalog.Fold(name.Text) }
@@ -33,16 +47,28 @@ func (b *binder) expr(e parser.Expr, in scope) (bound *expr.Expr, err error) {
 		}
 		bound = expr.Constant(b.Parameters[e.Number-1])
 	case *parser.ColumnRef:
-		if in.column == nil {
-			return nil, b.refuse(e.Offset(), fmt.Sprintf("there is no column %s here", errs.Quote(e.Name.Text)), "a text takes single quotes")
-		}
-		bound, err = in.column(e)
+		bound, err = b.columnRef(e, in)
 	case *parser.Cast:
 		bound, err = b.cast(e, in)
 	case *parser.Call:
 		bound, err = b.call(e, in)
 	}
 	return bound, b.src.Locate(e.Offset(), err)
+}
+
+// clocks has what to write for the times that other dialects spell like a column.
+var clocks = map[string]string{"current_date": "now()::DATE", "current_timestamp": "now()"}
+
+func (b *binder) columnRef(e *parser.ColumnRef, in scope) (bound *expr.Expr, err error) {
+	if in.column == nil {
+		err = b.refuse(e.Offset(), fmt.Sprintf("there is no column %s here", errs.Quote(e.Name.Text)), "a text takes single quotes")
+	} else {
+		bound, err = in.column(e)
+	}
+	if err != nil && clocks[fold(e.Name)] != "" {
+		err = errs.Hinted(errs.From(err), "write %s", clocks[fold(e.Name)])
+	}
+	return bound, err
 }
 
 func (b *binder) cast(e *parser.Cast, in scope) (*expr.Expr, error) {
@@ -57,7 +83,7 @@ func (b *binder) cast(e *parser.Cast, in scope) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return expr.Cast(value, to)
+	return in.apply([]*expr.Expr{value}, func(args ...*expr.Expr) (*expr.Expr, error) { return expr.Cast(args[0], to) })
 }
 
 func (b *binder) typeOf(name parser.TypeName) (types.Type, error) {
@@ -80,22 +106,30 @@ func (b *binder) call(e *parser.Call, in scope) (*expr.Expr, error) {
 	case e.Name == "now":
 		return expr.Constant(types.IntValue(types.Timestamp, b.Now.UnixMicro())), nil
 	}
-	if moved, err := b.shift(e, in); moved != nil || err != nil {
-		return moved, err
+	op, written := expr.Op(e.Name), e.Args
+	if moved, operands := shift(e); moved != "" {
+		op, written = moved, operands
 	}
-	args, err := b.exprs(e.Args, in)
+	args, err := b.arguments(op, written, in)
 	if err != nil {
 		return nil, err
 	}
-	return expr.Call(expr.Op(e.Name), args...)
+	return in.apply(args, func(args ...*expr.Expr) (*expr.Expr, error) { return expr.Call(op, args...) })
 }
 
-func (b *binder) exprs(all []parser.Expr, in scope) (bound []*expr.Expr, err error) {
-	bound = make([]*expr.Expr, len(all))
-	for i := 0; i < len(all) && err == nil; i++ {
-		bound[i], err = b.expr(all[i], in)
+func (b *binder) arguments(op expr.Op, written []parser.Expr, in scope) (args []*expr.Expr, _ error) {
+	skipsRest := in.skipped
+	for _, e := range written {
+		arg, err := b.expr(e, in)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, arg)
+		next, rest := expr.Skips(op, args)
+		skipsRest = skipsRest || rest
+		in.skipped = skipsRest || next
 	}
-	return bound, err
+	return args, nil
 }
 
 func literal(e *parser.Literal) (*expr.Expr, error) {
@@ -106,7 +140,10 @@ func literal(e *parser.Literal) (*expr.Expr, error) {
 	case parser.BooleanLiteral:
 		t.Kind = types.Boolean
 	case parser.NumberLiteral:
-		t = numberType(e.Text)
+		if t = numberType(e.Text); t.Precision > types.MaxPrecision {
+			tooLong := errs.New(errs.Value, "the number %s has more than %d digits", errs.Quote(e.Text), types.MaxPrecision)
+			return nil, errs.Hinted(tooLong, "shorten it, or end it with e0 for the nearest DOUBLE")
+		}
 	}
 	v, misfit := types.Parse(e.Text, t)
 	if misfit != nil {
@@ -123,11 +160,11 @@ func numberType(text string) types.Type {
 		}
 		return types.Of(types.BigInt)
 	}
-	whole, fraction, _ := strings.Cut(strings.TrimLeft(text, "-0"), ".")
-	if digits := len(whole) + len(fraction); digits <= types.MaxPrecision && !strings.ContainsAny(text, "eE") {
-		return types.DecimalOf(max(1, digits), len(fraction))
+	if strings.ContainsAny(text, "eE") {
+		return types.Of(types.Double)
 	}
-	return types.Of(types.Double)
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(text, "-0"), ".")
+	return types.DecimalOf(max(1, len(whole)+len(fraction)), len(fraction))
 }
 
 // constant evaluates an expression that reads no column.

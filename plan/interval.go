@@ -5,7 +5,6 @@ import (
 
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
-	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/parser"
 )
 
@@ -39,32 +38,18 @@ func intervalOf(e parser.Expr) (interval, bool) {
 	return interval{}, false
 }
 
-// shift binds a call that moves a time by an INTERVAL, and returns nil for any other.
-func (b *binder) shift(e *parser.Call, in scope) (*expr.Expr, error) {
-	op, ok := map[string]expr.Op{"+": expr.Later, "-": expr.Earlier}[e.Name]
-	if !ok || len(e.Args) != 2 {
-		return nil, nil
+// shift returns the operation and the arguments of a call that moves a time by an INTERVAL, and
+// nothing for any other.
+func shift(e *parser.Call) (expr.Op, []parser.Expr) {
+	if len(e.Args) != 2 || e.Name != "+" && e.Name != "-" {
+		return "", nil
 	}
-	time := e.Args[0]
-	by, ok := intervalOf(e.Args[1])
-	if !ok && op == expr.Later {
-		time = e.Args[1]
-		by, ok = intervalOf(e.Args[0])
+	op := expr.Op(e.Name + " INTERVAL")
+	if by, ok := intervalOf(e.Args[1]); ok {
+		return op, append([]parser.Expr{e.Args[0], by.text}, by.factors...)
 	}
-	if !ok {
-		return nil, nil
+	if by, ok := intervalOf(e.Args[0]); ok && op == expr.Later {
+		return op, append([]parser.Expr{e.Args[1], by.text}, by.factors...)
 	}
-	args, err := b.exprs(append([]parser.Expr{time, by.text}, by.factors...), in)
-	if err != nil {
-		return nil, err
-	}
-	times := expr.Constant(types.IntValue(types.BigInt, 1))
-	for i, factor := range args[2:] {
-		if i == 0 {
-			times = factor
-		} else if times, err = expr.Call("*", times, factor); err != nil {
-			return nil, err
-		}
-	}
-	return expr.Call(op, args[0], args[1], times)
+	return "", nil
 }

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
@@ -19,12 +18,7 @@ func castKernel(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
 	clear(hard)
 	switch {
 	case to.Kind == types.Text:
-		return fillTexts(out, func(dst []byte, row int) []byte {
-			if from.IsInteger() {
-				return strconv.AppendInt(dst, in.Value(row).Int, 10)
-			}
-			return append(dst, in.Value(row).String()...)
-		})
+		return fillTexts(out, func(dst []byte, row int) []byte { return appendText(dst, in.Value(row)) })
 	case from.IsTime():
 		castTimes(out, in, hard, s)
 	case from.Kind == types.Real && to.Kind == types.Double:

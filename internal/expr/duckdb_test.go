@@ -116,7 +116,7 @@ func TestRandomExpressionsAgreeWithDuckDB(t *testing.T) {
 			}
 		}
 	}
-	if compared < len(expressions)*85/100 {
+	if compared < len(expressions)*97/100 {
 		t.Errorf("only %d of %d expressions had an answer from both", compared, len(expressions))
 	}
 }

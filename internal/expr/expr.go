@@ -17,6 +17,7 @@ const (
 	column    Op = "column"
 	constant  Op = "constant"
 	cast      Op = "cast"
+	caseOf    Op = "CASE OF"
 	coalesce  Op = "coalesce"
 	dateTrunc Op = "date_trunc"
 	extract   Op = "extract"

@@ -17,7 +17,8 @@ var operators = map[Op]binder{
 	"+": bindArithmetic, "-": bindArithmetic, "*": bindArithmetic, "/": bindArithmetic, "%": bindArithmetic,
 	Later: bindShift, Earlier: bindShift,
 	"||": bindConcat, "~": bindMatch, "LIKE": bindMatch, "ILIKE": bindMatch,
-	Case: bindCase, "CASE OF": bindSimpleCase,
+	Case: bindCase, caseOf: bindSimpleCase,
+	trimLeading: bindTrim, trimTrailing: bindTrim,
 }
 
 var functions = map[Op]binder{
@@ -30,6 +31,7 @@ var functions = map[Op]binder{
 
 // usage has the arguments of each function, for the hint of a call that does not fit.
 var usage = map[Op]string{
+	coalesce: "value, ...", "least": "value, ...", "greatest": "value, ...",
 	"nullif": "value, value", "abs": "number", "round": "number [, digits]", "floor": "number", "ceil": "number",
 	"length": "text", "lower": "text", "upper": "text", "trim": "text [, characters]", "replace": "text, from, to",
 	"substr": "text, start [, count]", "split_part": "text, separator, n", "starts_with": "text, prefix", "contains": "text, part",
@@ -40,7 +42,8 @@ var usage = map[Op]string{
 var instead = map[Op]string{
 	"substring": "substr(text, start, count)", "left": "substr(text, 1, count)", "right": "substr(text, -count)",
 	"concat": "a || b", "len": "length(text)", "char_length": "length(text)", "ends_with": "text LIKE '%suffix'",
-	"regexp_matches": "text ~ 'pattern'", "ceiling": "ceil(number)", "mod": "a % b",
+	"regexp_matches": "text ~ 'pattern'", "ceiling": "ceil(number)",
+	"ltrim": "trim(LEADING FROM text)", "rtrim": "trim(TRAILING FROM text)", "mod": "a % b",
 	"ifnull": "coalesce(a, b)", "nvl": "coalesce(a, b)", "if": "CASE WHEN condition THEN a ELSE b END",
 	"date_part": "extract(month FROM time)", "year": "extract(year FROM time)", "month": "extract(month FROM time)",
 	"day": "extract(day FROM time)", "date": "time::DATE", "today": "now()::DATE", "date_add": "time + INTERVAL '1 day'",

@@ -1,19 +1,29 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
 // Later and Earlier move a time. No value is an INTERVAL, so their arguments are the time, the text
-// of the interval, and how many times to take it.
+// of the interval, and any factors of it, which binding makes one.
 const (
 	Later   Op = "+ INTERVAL"
 	Earlier Op = "- INTERVAL"
 )
 
 func bindShift(op Op, args []*Expr) (_ *Expr, err error) {
+	if len(args) == 2 {
+		args = append(args, Constant(types.IntValue(types.BigInt, 1)))
+	}
+	for ; len(args) > 3; args = slices.Delete(args, 3, 4) {
+		if args[2], err = bindArithmetic("*", []*Expr{args[2], args[3]}); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case !args[0].Type.IsTime() && !untyped(args[0]):
 		return nil, errs.Hinted(errs.New(errs.Bind, "an INTERVAL moves a DATE or a TIMESTAMP, but %s is of type %s", args[0], args[0].Type), "cast it")

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/penstockdb/penstock/internal/vec"
@@ -39,6 +40,8 @@ func spell(op Op, args []string) string {
 	switch {
 	case op == extract:
 		return "extract(" + strings.Trim(args[0], "'") + " FROM " + args[1] + ")"
+	case op == trimLeading || op == trimTrailing:
+		return strings.Replace(string(op), " ", "(", 1) + " " + strings.Join(slices.Concat(args[1:], []string{"FROM", args[0]}), " ") + ")"
 	case !op.isOperator():
 		return string(op) + "(" + strings.Join(args, ", ") + ")"
 	case op == In:

@@ -93,19 +93,31 @@ func bindCaseMap(op Op, args []*Expr) (*Expr, error) {
 	return textNode(op, args, func(dst []byte, args []*vec.Vector, row int) []byte { return m.append(dst, args[0].Text(row)) })
 }
 
+// The forms of trim that take one end only.
+const (
+	trimLeading  Op = "trim LEADING"
+	trimTrailing Op = "trim TRAILING"
+)
+
 func bindTrim(op Op, args []*Expr) (*Expr, error) {
-	if err := take(op, args, 1, aText, aText); err != nil {
+	if err := take("trim", args, 1, aText, aText); err != nil {
 		return nil, err
 	}
-	return textNode(op, args, func(dst []byte, args []*vec.Vector, row int) []byte {
-		return append(dst, bytes.TrimFunc(textAt(args[0], row), func(r rune) bool {
-			if len(args) == 2 {
-				return bytes.ContainsRune(textAt(args[1], row), r)
-			}
-			return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r)
-		})...)
-	})
+	cut := map[Op]func([]byte, func(rune) bool) []byte{"trim": bytes.TrimFunc, trimLeading: bytes.TrimLeftFunc, trimTrailing: bytes.TrimRightFunc}[op]
+	return node(op, text, args, strict(func(out *vec.Vector, args []*vec.Vector, _ *scratch) *Fault {
+		var characters []byte
+		unwanted := isSpace
+		if len(args) == 2 {
+			unwanted = func(r rune) bool { return bytes.ContainsRune(characters, r) }
+		}
+		return fillTexts(out, func(dst []byte, row int) []byte {
+			characters = textAt(args[len(args)-1], row)
+			return append(dst, cut(textAt(args[0], row), unwanted)...)
+		})
+	}))
 }
+
+func isSpace(r rune) bool { return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r) }
 
 func bindReplace(op Op, args []*Expr) (*Expr, error) {
 	if err := take(op, args, 3, aText, aText, aText); err != nil {

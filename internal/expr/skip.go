@@ -1,0 +1,46 @@
+package expr
+
+import "github.com/penstockdb/penstock/internal/types"
+
+// Skips reports whether the last of the arguments so far is a constant that keeps every row from the
+// next argument, and whether also from all after that.
+func Skips(op Op, args []*Expr) (next, rest bool) {
+	last := args[len(args)-1]
+	switch op {
+	case And, Or:
+		rest = last.is(op == Or)
+	case coalesce:
+		rest = !varies(last) && last.value.Valid
+	case Case, caseOf:
+		when, tested := latestWhen(op, args)
+		if tested && when != nil {
+			return !varies(when) && !when.is(true), false
+		}
+		rest = when != nil && when.is(true)
+	}
+	return rest, rest
+}
+
+// latestWhen returns the last condition among the arguments of a CASE, and whether its THEN is yet to
+// come. An ELSE counts as a condition, which is harmless since nothing follows it.
+func latestWhen(op Op, args []*Expr) (_ *Expr, pending bool) {
+	branches := args[bit(op == caseOf):]
+	if len(branches) == 0 {
+		return nil, false
+	}
+	when := branches[(len(branches)-1)&^1]
+	if op == caseOf {
+		when, _ = bindCompare(Equal, []*Expr{args[0], when}) // binding the CASE reports its error
+	}
+	return when, len(branches)%2 == 1
+}
+
+func (e *Expr) is(want bool) bool { return !varies(e) && e.value == types.BoolValue(want) }
+
+// Blank returns a NULL of its type for a constant, and any other expression as it is.
+func (e *Expr) Blank() *Expr {
+	if varies(e) {
+		return e
+	}
+	return Constant(types.Value{Type: e.Type})
+}

@@ -1,0 +1,43 @@
+package expr
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// appendText spells v as a cast to TEXT does. That is DuckDB's spelling, which for floats and
+// timestamps differs from the one of results and files.
+func appendText(dst []byte, v types.Value) []byte {
+	switch {
+	case v.Type.IsFloat():
+		return appendFloat(dst, v.Float, 8*v.Type.Width())
+	case v.Type.IsTime() && v.Type != date:
+		return v.Time().AppendFormat(dst, "2006-01-02 15:04:05.999999999")
+	}
+	return v.Append(dst)
+}
+
+func appendFloat(dst []byte, f float64, bits int) []byte {
+	least, most := 1e-4, 1e16 // of those without an exponent
+	if bits == 32 {
+		least, most = float64(float32(least)), float64(float32(most))
+	}
+	switch size := math.Abs(f); {
+	case math.IsNaN(f):
+		return append(dst, "nan"...)
+	case math.IsInf(f, 1):
+		return append(dst, "inf"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-inf"...)
+	case size != 0 && (size < least || size >= most):
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	}
+	start := len(dst)
+	if dst = strconv.AppendFloat(dst, f, 'f', -1, bits); bytes.IndexByte(dst[start:], '.') < 0 {
+		dst = append(dst, ".0"...)
+	}
+	return dst
+}
