@@ -50,12 +50,13 @@ func TestStoppedQueryNeverPassesForComplete(t *testing.T) {
 }
 
 func TestLoadCanceledAtAnyCallIsAllOrNothing(t *testing.T) {
-	s := &sweep{inputs: sweptInputs.write(t), prepared: faultfs.New()}
-	mustExec(t, s.open(t, s.prepared), loadOld)
+	s := blankSite(t)
+	mustExec(t, s.start(), loadOld)
 	stopped := 0
 	for n, reached := int64(1), true; reached; n++ {
-		fsys := s.prepared.Crash(nil)
-		db := s.open(t, fsys)
+		db := s.on(s.disk.Crash(nil)).start()
+		fsys := db.fs
+		mustExec(t, db, tinyFiles)
 		before := fsys.Files()
 		ctx, cancel := context.WithCancel(t.Context())
 		var calls atomic.Int64

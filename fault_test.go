@@ -2,132 +2,143 @@ package penstock
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"strings"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/penstockdb/penstock/internal/vfs/faultfs"
 )
 
-const loadOld = createPerson + "LOAD CSV 'old.csv' INTO person MODE APPEND;"
+const (
+	// tinyFiles cuts even these few rows into several slices and files.
+	tinyFiles = "SET slice_bytes = 32; SET target_file_bytes = 1;"
+	loadOld   = tinyFiles + createPerson + "LOAD CSV 'old.csv' INTO person MODE APPEND;"
+	loadKnows = loadOld + "CREATE EDGE TABLE knows (FROM person TO person); LOAD CSV 'knows.csv' INTO knows MODE APPEND;"
+)
 
-const loadKnows = loadOld + "CREATE EDGE TABLE knows (FROM person TO person); LOAD CSV 'knows.csv' INTO knows MODE APPEND;"
-
-var sweptInputs = files{"old.csv": people(1, 2), "new.csv": people(3, 5), "all.csv": people(1, 7), "knows.csv": "1,2\n2,1\n"}
+var (
+	onManaged = []keeping{managed}
+	onOwn     = []keeping{managed, withHistory}
+)
 
 // swept are the writes that must happen whole or not at all. A new kind of write needs only a row
 // here: the states before and after it come from a run without faults.
-var swept = []struct{ name, setup, statement string }{
-	{"first write", "", createPerson},
-	{"first load", createPerson, "LOAD CSV 'new.csv' INTO person MODE APPEND"},
-	{"append", loadOld, "LOAD CSV 'new.csv' INTO person MODE APPEND"},
-	{"overwrite", loadOld, "LOAD CSV 'new.csv' INTO person MODE OVERWRITE"},
-	{"append edges", loadKnows, "LOAD CSV 'knows.csv' INTO knows MODE APPEND"},
-	{"overwrite a parent", loadKnows, "LOAD CSV 'all.csv' INTO person MODE OVERWRITE"},
-	{"drop", loadOld, "DROP TABLE person"},
-	{"transaction", loadOld, `BEGIN; LOAD CSV 'all.csv' INTO person MODE OVERWRITE;
+var swept = []struct {
+	name             string
+	on               []keeping // sites whose t has the ids 1 to 4, in four files; nil for an empty disk
+	setup, statement string
+}{
+	{"first write", nil, "", createPerson},
+	{"first load", nil, createPerson, tinyFiles + "LOAD CSV 'new.csv' INTO person MODE APPEND"},
+	{"append", nil, loadOld, tinyFiles + "LOAD CSV 'new.csv' INTO person MODE APPEND"},
+	{"overwrite", nil, loadOld, tinyFiles + "LOAD CSV 'new.csv' INTO person MODE OVERWRITE"},
+	{"append edges", nil, loadKnows, "LOAD CSV 'knows.csv' INTO knows MODE APPEND"},
+	{"overwrite a parent", nil, loadKnows, "LOAD CSV 'all.csv' INTO person MODE OVERWRITE"},
+	{"append to partitions", onOwn, "", "LOAD CSV 'ids.csv' INTO t MODE APPEND"},
+	{"merge", nil, loadOld, "LOAD CSV 'all.csv' INTO person MODE MERGE"},
+	{"rejects", nil, loadOld, "LOAD CSV 'all.csv' INTO person MODE APPEND REJECTS INTO bad"},
+	{"create from Parquet", nil, loadOld, "LOAD PARQUET 'ids.parquet' INTO ids MODE CREATE"},
+	{"merge Parquet", onManaged, "", "LOAD PARQUET 'ids.parquet' INTO t MODE MERGE"},
+
+	{"insert", nil, loadOld, "INSERT INTO person SELECT id + 2, name FROM person"},
+	{"replace", nil, loadOld, "INSERT OR REPLACE INTO person VALUES (2, 'Bo'), (3, 'Cy')"},
+	{"update", nil, loadKnows, "UPDATE person SET id = 3 - id"},
+	{"update across partitions", []keeping{withHistory}, "", "UPDATE t SET p = 1 WHERE id = 2"},
+	{"delete", nil, loadOld, "DELETE FROM person WHERE id = 1"},
+	{"create as", nil, loadOld, "CREATE TABLE names AS SELECT name FROM person"},
+	{"transaction", nil, loadOld, `BEGIN; LOAD CSV 'all.csv' INTO person MODE OVERWRITE; DELETE FROM person WHERE id = 7;
 		CREATE EDGE TABLE knows (FROM person TO person); LOAD CSV 'knows.csv' INTO knows MODE APPEND; COMMIT`},
+
+	{"rename table", nil, loadKnows, "ALTER TABLE person RENAME TO people"},
+	{"rename column", nil, loadOld, "ALTER TABLE person RENAME COLUMN name TO title"},
+	{"add column", nil, loadOld, "ALTER TABLE person ADD COLUMN friend BIGINT DEFAULT 1 REFERENCES person"},
+	{"drop column", nil, loadOld, "ALTER TABLE person DROP COLUMN name"},
+	{"drop partition", onOwn, "", dropEven},
+	{"drop table", nil, loadOld, "DROP TABLE person"},
+
+	{"copy to a new file", nil, loadOld, "COPY person TO '" + siteOut + "/person.jsonl'"},
+	{"copy over CSV", nil, loadOld + "COPY (SELECT 1) TO '" + siteOut + "/person.csv'", "COPY person TO '" + siteOut + "/person.csv'"},
+	{"copy over Parquet", nil, loadOld + "COPY (SELECT 1) TO '" + siteOut + "/person.parquet'", "COPY person TO '" + siteOut + "/person.parquet'"},
+
+	{"compact", keepings, "", compactT},
+	{"vacuum", keepings, "", "VACUUM"},
 }
 
-// sweep is one write, and the two states that it may leave.
-type sweep struct {
-	inputs, statement string
-	prepared          *faultfs.FS
-	before, after     string
-}
+// blankSite has no database yet.
+func blankSite(t *testing.T) *site { return (&site{t, managed, faultfs.New(), t.TempDir()}).stocked() }
 
-// open cuts even these few rows into several slices and files. One worker makes the calls the same in each run.
-func (s *sweep) open(t *testing.T, fsys *faultfs.FS) *DB {
-	t.Helper()
-	db := openOn(t, fsys, "/data/db", Options{WorkDir: s.inputs, Threads: 1})
-	mustExec(t, db, "SET slice_bytes = 32; SET target_file_bytes = 1")
-	return db
-}
-
-// fault runs the write with a fault armed, and reports whether the write reached it.
-func (s *sweep) fault(t *testing.T, where string, seed uint64, arm func(*faultfs.FS)) (tripped bool) {
-	fsys := s.prepared.Crash(nil)
-	db := s.open(t, fsys)
-	arm(fsys)
-	_, err := db.Exec(t.Context(), s.statement)
-	fsys.Before(nil)
-	if code := CodeOf(err); err != nil && (code != CodeIO && code != CodeCommitUnknown || !fsys.Tripped()) {
-		t.Fatalf("%s: got %s error %v", where, code, err)
+// stocked gives a site the inputs of the swept writes, and a folder for their output.
+func (s *site) stocked() *site {
+	for name, content := range (files{
+		"old.csv": people(1, 2), "new.csv": people(3, 5), "all.csv": people(1, 7), "knows.csv": "1,2\n2,1\n",
+		"ids.csv": "5,1\n6,0\n", "ids.parquet": parquetOf(s, 4, 5),
+	}) {
+		must(s, os.WriteFile(filepath.Join(s.inputs, name), []byte(content), 0o666))
 	}
-	for i, view := range []struct {
-		name string
-		db   *DB
-	}{
-		{"after a power cut", s.open(t, fsys.Crash(nil))},
-		{"after a power cut that keeps some unsynced names", s.open(t, fsys.Crash(rand.New(rand.NewPCG(seed, 0))))},
-		{"in the same process", db},
-	} {
-		switch state := dump(t, view.db); {
-		case state == s.after && (err == nil || CodeOf(err) == CodeCommitUnknown):
-		case state == s.before && err != nil:
-			if seed%3 == uint64(i) { // the views take turns, since a second try costs more than all else
-				mustExec(t, view.db, s.statement)
-				wantEqual(t, where+": the second try "+view.name, dump(t, view.db), s.after)
-			}
-		default:
-			t.Fatalf("%s: the write returned %v, and %s the database holds\n%s", where, err, view.name, state)
-		}
+	must(s, s.disk.MkdirAll(siteOut))
+	must(s, s.disk.SyncDir("/"))
+	return s
+}
+
+// litter leaves work of each kind for a vacuum: inputs that a compaction could not delete, and
+// the outputs of one that died before its commit.
+func (s *site) litter() {
+	mustExec(s, s.start().failing(callLike(`^remove .*\.parquet$`)), "COMPACT PARTITION t (p = 0)")
+	_ = wantFailure(s, s.start().failing(callAfter(`^sync .*/p=1/.*\.parquet`, "")), CodeIO, "COMPACT PARTITION t (p = 1)")
+	for _, folder := range []string{siteDB + "/tables/t/p=1", siteLake + "/p=1"} {
+		_ = s.disk.SyncDir(folder) // only one is there
 	}
-	return fsys.Tripped()
+	if len(rowsOf(s, s.on(s.disk.Crash(nil)).start(), "VACUUM DRY RUN")) == 0 {
+		s.Fatal("there is nothing to vacuum")
+	}
 }
 
 func TestWriteIsAllOrNothingAtEveryFault(t *testing.T) {
-	inputs := sweptInputs.write(t)
-	for _, c := range swept {
-		t.Run(c.name, func(t *testing.T) {
+	run := func(name, setup, statement string, prepare func(*testing.T) *site) {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := &sweep{inputs: inputs, statement: c.statement, prepared: faultfs.New()}
-			db := s.open(t, s.prepared)
-			mustExec(t, db, c.setup)
-			s.before = dump(t, db)
-			db = s.open(t, s.prepared.Crash(nil))
-			mustExec(t, db, c.statement)
-			if s.after = dump(t, db); s.after == s.before {
-				t.Fatal("the write changes nothing that dump shows")
+			u := &sweep{site: prepare(t), statement: statement, examined: map[string]string{}}
+			mustExec(t, u.start(), setup)
+			u.before, u.after = u.stateAfter(""), u.stateAfter(statement)
+			switch u.between = u.before; {
+			case statement == "VACUUM":
+				u.litter()
+				u.before = u.stateAfter("")
+				u.between, u.after = u.before, u.before
+			case u.after == u.before:
+				t.Fatal("the write changes nothing that the state shows")
+			case u.external(): // it commits a partition at a time
+				u.between = u.stateAfter("COMPACT PARTITION t (p = 0)")
 			}
 			n := 0
-			for ; s.fault(t, fmt.Sprint("failing from call ", n), uint64(n), func(f *faultfs.FS) { f.FailFrom(n) }); n++ {
-				s.fault(t, fmt.Sprint("failing only call ", n), ^uint64(n), func(f *faultfs.FS) { f.FailOnly(n) })
+			for ; u.fault(n, true); n++ {
+				u.fault(n, false)
 			}
 			if n < 10 {
 				t.Errorf("the write made only %d calls, too few to commit", n)
 			}
 		})
 	}
-}
-
-func TestFailedLoadDeletesWhatItStaged(t *testing.T) {
-	s := &sweep{inputs: sweptInputs.write(t)}
-	for n, tripped := 0, true; tripped; n++ {
-		fsys := faultfs.New()
-		db := s.open(t, fsys)
-		mustExec(t, db, loadOld)
-		parquet := func() int { return strings.Count(strings.Join(fsys.Files(), "\n"), ".parquet") }
-		before := parquet()
-		fsys.FailOnly(n)
-		_, err := db.Exec(t.Context(), "LOAD CSV 'new.csv' INTO person MODE APPEND")
-		if tripped = fsys.Tripped(); CodeOf(err) == CodeIO && parquet() != before {
-			t.Errorf("failing call %d: %v left %q", n, err, fsys.Files())
+	for _, c := range swept {
+		if c.on == nil {
+			run(c.name, c.setup, c.statement, blankSite)
+		}
+		for _, k := range c.on {
+			run(c.name+"/"+string(k), c.setup, c.statement, func(t *testing.T) *site { return newSite(t, k, []int{1, 2}, []int{3, 4}).stocked() })
 		}
 	}
 }
 
 func TestFailedReadIsAnErrorAndNeverFewerRows(t *testing.T) {
-	s := &sweep{inputs: sweptInputs.write(t), prepared: faultfs.New()}
-	db := s.open(t, s.prepared)
-	mustExec(t, db, createPerson+"LOAD CSV 'all.csv' INTO person MODE APPEND")
+	s := blankSite(t)
+	db := s.start()
+	mustExec(t, db, tinyFiles+createPerson+"LOAD CSV 'all.csv' INTO person MODE APPEND")
 	want := rowsOf(t, db, "SELECT * FROM person")
 	for n, tripped := 0, true; tripped; n++ {
-		fsys := s.prepared.Crash(nil)
-		db := s.open(t, fsys)
-		fsys.FailOnly(n)
+		db := s.on(s.disk.Crash(nil)).start()
+		db.fs.FailOnly(n)
 		got, err := tryRows(t.Context(), db, "SELECT * FROM person")
-		if tripped = fsys.Tripped(); err == nil {
+		if tripped = db.fs.Tripped(); err == nil {
 			wantEqual(t, fmt.Sprint("rows with a fault at call ", n), got, want)
 		} else if CodeOf(err) != CodeIO || !tripped {
 			t.Errorf("failing call %d: got %s error %v", n, CodeOf(err), err)

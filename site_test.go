@@ -40,6 +40,7 @@ func (k keeping) external() bool { return k != managed && k != withHistory }
 const (
 	siteDB       = "/data/db"
 	siteLake     = "/data/lake"
+	siteOut      = "/out"
 	evenFolder   = siteLake + "/p=0"
 	evenManifest = evenFolder + "/manifest.json"
 	outputPrefix = "penstock-compacted-"
@@ -200,7 +201,9 @@ func (s *site) wantClean(where string) {
 	}
 	slices.Sort(want)
 	fixtures := []string{"manifest.json", "manifest.json.tmp", "manifest.lock"}
-	got := slices.DeleteFunc(s.disk.Files(), func(file string) bool { return slices.Contains(fixtures, path.Base(file)) })
+	got := slices.DeleteFunc(s.disk.Files(), func(file string) bool {
+		return slices.Contains(fixtures, path.Base(file)) || path.Dir(file) == siteOut
+	})
 	if !slices.Equal(got, want) {
 		s.Errorf("%s: after VACUUM the disk has\n%q, want\n%q", where, got, want)
 	}
