@@ -7,7 +7,7 @@ import "github.com/penstockdb/penstock/internal/errs"
 // Besides Code and Message it has, where they apply: Hint, a remedy; Table, Column, Constraint
 // and Value; File and Line, as an editor shows them; FirstFile and FirstLine, the earlier holder
 // of a repeated key; Partition and Handle, where a remote failure was; and Excerpt,
-// a statement's line with a caret under the fault.
+// the statement's line or the record, with carets under the fault.
 type Error = errs.Error
 
 // Code is the stable kind of a failure.

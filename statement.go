@@ -47,6 +47,18 @@ func (st *statement) operatorEnv(snapshot *storage.Snapshot) operators.Env {
 	}
 }
 
+func (st *statement) bind(ctx context.Context, snapshot *storage.Snapshot) (*plan.Plan, error) {
+	env := st.env(snapshot)
+	env.Survey = func(p *plan.Plan) (*plan.Findings, error) {
+		result, err := st.runPlan(ctx, p, st.operatorEnv(snapshot))
+		if err != nil {
+			return nil, err
+		}
+		return result.Findings, nil
+	}
+	return plan.Bind(st.tree, env)
+}
+
 // runPlan runs a plan, and returns the memory that it had.
 func (st *statement) runPlan(ctx context.Context, p *plan.Plan, env operators.Env) (*operators.Result, error) {
 	defer st.executor.Close()
@@ -91,7 +103,7 @@ func (st *statement) attempt(ctx context.Context, open *transaction) (*Rows, err
 	}
 
 	st.inputs.Ctx = ctx
-	p, err := plan.Bind(st.tree, st.env(snapshot))
+	p, err := st.bind(ctx, snapshot)
 	warnings := slices.Concat(snapshot.Warnings(), p.Warnings)
 	var rows *Rows
 	switch {

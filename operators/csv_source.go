@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -20,6 +21,7 @@ type LoadCounts struct {
 	Table         string
 	Rows, Skipped int64
 	Rejected      int64 // of Rows
+	Filler        int64 // of Rows: delimiters alone
 	Bytes, Slices int64
 	Workers       int
 }
@@ -59,7 +61,7 @@ func newCSVSource(r *run, node *plan.CSVSource) *csvSource {
 	for _, in := range node.Inputs {
 		s.counts.Skipped += in.Preamble.Skipped
 	}
-	r.result.Load, r.verdict.locate = s.counts, s.locate
+	r.result.Load, r.verdict.locate, r.verdict.excerpt = s.counts, s.locate, s.excerptLater
 	r.atEnd(s.close)
 	return s
 }
@@ -83,10 +85,8 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 	})
 	r.converter.Dialect = &in.Dialect
 	r.splitter.Reset(&slice.text, &in.Dialect, in.Shape, s.window)
-	if s.run.verdict.ledger != nil {
-		r.splitter.Lenient = func(f csv.Fault) {
-			s.run.verdict.report(t, &fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
-		}
+	if s.run.verdict.ledger != nil || s.Tolerant {
+		r.splitter.Lenient = func(f csv.Fault) { s.malformed(t, f) }
 	}
 	for !s.run.verdict.refusedBy(t.Slice) {
 		records := r.splitter.Next()
@@ -107,7 +107,9 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 		if err := t.Scratch(slice.text.Size() + r.splitter.Size() + r.batch.Bytes()); err != nil {
 			return err
 		}
-		if err := push(r.batch); err != nil {
+		first := t.Row
+		err := push(r.batch)
+		if s.excerptNow(t, first, records, in); err != nil {
 			return err
 		}
 	}
@@ -120,13 +122,18 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 	return exec.ErrLastSlice
 }
 
+// malformed reports a record, and says whether later ones are wanted too.
+func (s *csvSource) malformed(t *exec.Task, f csv.Fault) (more bool) {
+	return !s.Tolerant && s.run.verdict.report(t, &fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
+}
+
 func (s *csvSource) convert(t *exec.Task, r *csvReader, records *csv.Records, in *plan.CSVInput) {
 	r.batch.Rows = records.Rows
 	for field := in.Shape.MinFields; field < in.Shape.Fields; field++ {
 		for row, text := range convert.Filled(records, field) {
 			e := errs.New(errs.CSV, "field %d holds %s, but the header gives it no name", field+1, errs.Quote(text))
 			e.Value, e.Hint = &text, "quote a field that holds the delimiter, or drop a field with _ in COLUMNS (...)"
-			if !s.run.verdict.report(t, &fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, t.Row+row), err: e}) {
+			if e.Excerpt = records.Excerpt(row, &in.Dialect, field); !s.malformed(t, csv.Fault{Row: t.Row + row, Err: e}) {
 				break
 			}
 		}
@@ -138,9 +145,7 @@ func (s *csvSource) convert(t *exec.Task, r *csvReader, records *csv.Records, in
 		}
 		r.converter.Column(r.batch.Columns[i], records, field, func(misfit convert.Misfit) bool {
 			misfit.Err.Message = fmt.Sprintf("column %s: %s", s.Table.Columns[i].Name, misfit.Err.Message)
-			if in.Preamble.Header == nil && catalog.Fold(*misfit.Err.Value) == catalog.Fold(s.Table.Columns[i].Name) {
-				misfit.Err.Hint = "if this line names the columns, add HEADER"
-			}
+			misfit.Err.Hint = cmp.Or(in.LayoutHint(s.Table.Columns[i].Name, *misfit.Err.Value), misfit.Err.Hint)
 			return s.run.verdict.report(t, &fault{rule: plan.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+misfit.Row), err: misfit.Err})
 		})
 	}
@@ -155,6 +160,7 @@ func (s *csvSource) note(t *exec.Task, slice *csvSlice, splitter *csv.Splitter) 
 	s.places[t.Slice] = csvPlace{input: slice.input, lines: splitter.Lines}
 	s.counts.Rows += int64(t.Row)
 	s.counts.Skipped += int64(splitter.Skipped)
+	s.counts.Filler += int64(splitter.Filler)
 	s.counts.Bytes += slice.bytes
 	s.counts.Slices++
 	if slice.empty {

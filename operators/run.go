@@ -38,6 +38,7 @@ type Result struct {
 	Load      *LoadCounts // nil unless the statement read files
 	Changed   *RowCounts  // nil unless it can change rows
 	Compacted []Compacted
+	Findings  *plan.Findings // of InferTypes
 
 	Warnings []string
 }
@@ -208,6 +209,8 @@ func (r *run) sink(node plan.Node, source exec.Source) exec.Sink {
 		return newIndexKeys(r, n, shards)
 	case *plan.Validate:
 		return newValidate(r, n, shards)
+	case *plan.InferTypes:
+		return newInferTypes(r, n)
 	case *plan.MarkReplaced:
 		return newMarkReplaced(r, n, shards)
 	case *plan.StageFiles:

@@ -22,6 +22,7 @@ type Statement struct {
 	Copy     *Copy        `parser:"| @@"`
 	Query    *Query       `parser:"| @@"`
 	Show     *Show        `parser:"| @@"`
+	Infer    *DescribeCSV `parser:"| (?= 'DESCRIBE' 'CSV' ~';' ) @@"`
 	Describe *Name        `parser:"| 'DESCRIBE' @@"`
 	Set      *Set         `parser:"| @@"`
 	Begin    bool         `parser:"| @'BEGIN' 'TRANSACTION'?"`
@@ -141,6 +142,12 @@ type Load struct {
 	Paths   []Text       `parser:"@@ ( ',' @@ )*"`
 	Kind    string       `parser:"'INTO' ( (?= ( 'NODE' | 'EDGE' ) ':' ) @Word ':' )?"`
 	Table   Name         `parser:"@@"`
+	Options []LoadOption `parser:"@@*"`
+}
+
+// DescribeCSV is DESCRIBE CSV.
+type DescribeCSV struct {
+	Paths   []Text       `parser:"'DESCRIBE' 'CSV' @@ ( ',' @@ )*"`
 	Options []LoadOption `parser:"@@*"`
 }
 

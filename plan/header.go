@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -41,8 +42,41 @@ func (b *binder) mapFields(in *CSVInput, source *CSVSource, o *loadOptions) erro
 		}
 		in.Shape = csv.Shape{Fields: len(columns), MinFields: len(columns)}
 	}
+	if !o.header && !o.infers() && len(in.first) > 0 && matchHeader(in.first, t).extra == nil {
+		b.warnOf(in, "the first record, %s, is loaded as a row; if it names the columns, add HEADER", quoted(in.first))
+	}
 	in.Fields = feeds(columns, t)
 	return b.judgeAbsent(in, source, o.columns == nil, o.mode == "MERGE")
+}
+
+// excerptHeader shows the header to an error about it, and marks the name at fault.
+func (b *binder) excerptHeader(in *CSVInput, e *errs.Error) {
+	field := -1
+	for i, name := range in.Preamble.Header {
+		if name == e.Column && name != "" {
+			field = i
+		}
+	}
+	if e.Line > 0 {
+		_ = b.peek(in.File, func(r io.Reader) error { // the refusal stands without it
+			e.Excerpt = csv.ExcerptAt(r, e.Line, in.Dialect, field)
+			return nil
+		})
+	}
+}
+
+// LayoutHint returns a remedy if a value does not fit its column because the file is laid out
+// otherwise than the statement says, and else "".
+func (in *CSVInput) LayoutHint(column, value string) string {
+	switch headed := in.Preamble.Header != nil; {
+	case loose(value) == loose(column) && headed:
+		return "if this line repeats the header, remove it, or load the files that were joined one by one"
+	case loose(value) == loose(column):
+		return "if this line names the columns, add HEADER"
+	case headed || in.Dialect.Delimiter != ",":
+		return ""
+	}
+	return in.Dialect.DelimiterHint([]byte(value), 1)
 }
 
 // named returns how many fields a header has before the unnamed ones on its right.

@@ -65,7 +65,7 @@ func (b *binder) openInput(file input.File, o *loadOptions, find layoutFinder) (
 	}
 	skip := o.skip
 	if in.Dialect = o.dialect; l != nil {
-		if in.Dialect = l.dialect; l.above != nil {
+		if in.Dialect, in.first = l.dialect, l.first.Fields; l.above != nil {
 			skip = l.first.Line
 		}
 		b.warnOfTitles(&in, l, o)
@@ -91,11 +91,17 @@ func (b *binder) peek(file input.File, read func(io.Reader) error) error {
 func (b *binder) warnOfTitles(in *CSVInput, l *layout, o *loadOptions) {
 	for _, r := range l.above {
 		line := strings.Join(r.Fields, l.dialect.Delimiter)
-		if (o.infers() || len(r.Fields) == len(l.first.Fields) && filled(r) > min(1, filled(l.first)-1)) && !strings.HasPrefix(line, "sep=") {
+		if (o.infers() || len(r.Fields) == len(l.first.Fields) && filled(r) > min(1, filled(l.first)-1)) && !announces(r, l.dialect) {
 			b.warn("%s: line %d is taken for the header, and %s above it for a title; SKIP n says so, or otherwise", in.Name, l.first.Line+1, errs.Quote(line))
 			return
 		}
 	}
+}
+
+// announces reports whether a record is the sep= line of a spreadsheet.
+func announces(r csv.Record, d csv.Dialect) bool {
+	line := strings.Join(r.Fields, d.Delimiter)
+	return len(line) == len("sep=;") && strings.EqualFold(line[:4], "sep=")
 }
 
 func filled(r csv.Record) (n int) {
@@ -154,6 +160,9 @@ func (o *loadOptions) byNames(t *catalog.Table) layoutFinder {
 	}
 	return func(head *csv.Head) (best *layout, _ error) {
 		if !o.header {
+			if first := o.layouts(head, o.dialect); first != nil {
+				return first[0], nil
+			}
 			return nil, nil
 		}
 		most := 0

@@ -24,6 +24,7 @@ type CSVSource struct {
 	Defaults   []types.Value // for the columns that a file lacks
 	SliceBytes int64
 	Tagged     bool // a last column has the number of each row's input
+	Tolerant   bool // a malformed record is no fault, and becomes a row of NULLs
 }
 
 // CSVInput is one file, and how its records become rows.
@@ -33,6 +34,8 @@ type CSVInput struct {
 	Preamble csv.Preamble
 	Shape    csv.Shape // fields past MinFields have no name, and must be empty
 	Fields   []int     // for each column of the table: its field, or -1
+
+	first []string // the fields of the first record, if they are known
 }
 
 // Slices returns how many slices a file that is not a stream is cut into.
@@ -57,50 +60,67 @@ func (s *CSVSource) Describe() (name, detail string) {
 }
 
 func (b *binder) load(s *parser.Load) error {
+	o, err := b.loadOptions(s)
+	if err != nil {
+		return err
+	}
+	if o.infers() {
+		return b.loadNew(s, o)
+	}
 	t, err := b.loaded(s)
 	if err != nil {
 		return err
 	}
-	options, err := b.loadOptions(s, t)
+	w, err := b.startLoad(s, t, o.mode)
 	if err != nil {
 		return err
 	}
-	if options.infers() {
-		return b.refuse(options.given["MODE"], "MODE CREATE takes its types from Parquet, and CSV has none", "create the table first, and load with MODE APPEND")
-	}
-	w, err := b.startLoad(s, t, options.mode)
-	if err != nil {
+	source := &CSVSource{Table: t, Spelling: o.spelling, SliceBytes: b.SliceBytes}
+	if source.Inputs, err = b.openInputs(s.Paths, o, o.byNames(t)); err != nil {
 		return err
 	}
-	checks, err := b.checkRows(t)
-	if err != nil {
+	if err := b.mapInputs(source, o); err != nil {
 		return err
 	}
-	source := &CSVSource{Table: t, Spelling: options.spelling, SliceBytes: b.SliceBytes}
-	if source.Defaults, err = b.defaults(t); err != nil {
-		return err
-	}
-	if source.Inputs, err = b.openInputs(s.Paths, options, options.byNames(t)); err != nil {
-		return err
-	}
-	if err := b.mapInputs(source, options, checks); err != nil {
-		return err
-	}
-	w.input, w.rows = &stream{workers: int(b.Threads), source: source}, math.MaxInt64
-	if bytes, stream := source.size(); !stream {
-		const leastField = 4 // bytes, in all but the densest files
-		w.input.workers, w.rows = b.workers(source.Slices(bytes)), bytes/int64(leastField*len(t.Columns))
-	}
-	source.Tagged = w.mergeFrom(mapped(source.Inputs, func(in CSVInput) []int { return in.Fields }))
-	return b.writeLoad(w, options.rejects, options.checkOnly)
+	return b.writeCSV(w, source, o)
 }
 
-func (b *binder) mapInputs(source *CSVSource, options *loadOptions, checks *CheckRows) error {
+// readers returns how many workers a source gets.
+func (b *binder) readers(source *CSVSource) int {
+	if bytes, stream := source.size(); !stream {
+		return b.workers(source.Slices(bytes))
+	}
+	return int(b.Threads)
+}
+
+// writeCSV gives a write its input, and plans it.
+func (b *binder) writeCSV(w *write, source *CSVSource, o *loadOptions) (err error) {
+	w.input, w.rows = &stream{workers: b.readers(source), source: source}, math.MaxInt64
+	if bytes, stream := source.size(); !stream {
+		const leastField = 4 // bytes, in all but the densest files
+		w.rows = bytes / int64(leastField*len(w.table.Columns))
+	}
+	source.Tagged = w.mergeFrom(mapped(source.Inputs, func(in CSVInput) []int { return in.Fields }))
+	return b.writeLoad(w, o.rejects, o.checkOnly)
+}
+
+func (b *binder) mapInputs(source *CSVSource, o *loadOptions) error {
+	checks, err := b.checkRows(source.Table)
+	if err != nil {
+		return err
+	}
+	if source.Defaults, err = b.defaults(source.Table); err != nil {
+		return err
+	}
+	if o.columns, err = b.fieldColumns(o.names, source.Table); err != nil {
+		return err
+	}
 	for i := range source.Inputs {
 		in := &source.Inputs[i]
-		if err := b.mapFields(in, source, options); err != nil {
+		if err := b.mapFields(in, source, o); err != nil {
 			e := errs.From(err)
 			e.File, e.Table = in.Name, source.Table.Name
+			b.excerptHeader(in, e)
 			return e
 		}
 		in.Shape.KeepFiller = holdsFiller(in, source, checks)

@@ -15,10 +15,25 @@ import (
 // loaded returns the table of a load that does not create it.
 func (b *binder) loaded(s *parser.Load) (*catalog.Table, error) {
 	t, err := b.writable(s.Table)
+	if t == nil && !strings.HasSuffix(errs.From(err).Hint, "?") { // no name is near
+		errs.From(err).Hint += "; MODE CREATE makes a table from the file"
+	}
 	if kind := catalog.Kind(strings.ToLower(s.Kind)); err == nil && kind != "" && kind != t.Kind {
 		err = b.refuse(s.Table.Offset, fmt.Sprintf("%s was not created as %s TABLE", errs.Quote(t.Name), strings.ToUpper(s.Kind)), "drop the "+s.Kind+": before its name")
 	}
 	return t, err
+}
+
+// created returns the table of MODE CREATE, which has no columns yet.
+func (b *binder) created(s *parser.Load) (*catalog.Table, error) {
+	if s.Kind != "" {
+		return nil, b.refuse(s.Table.Offset, "MODE CREATE makes a table with no key", "drop the "+s.Kind+":, or create the table first and use MODE APPEND")
+	}
+	if t, err := b.Catalog().ByName(s.Table.Text); err == nil {
+		return nil, b.refuse(s.Table.Offset, "there is a table "+errs.Quote(t.Name)+" already", "write MODE APPEND to add to its rows or MODE OVERWRITE to replace them, or name another table")
+	}
+	b.plan.Create = newTable(s.Table.Text)
+	return b.plan.Create, nil
 }
 
 // startLoad returns the write of a load, which has no input yet.

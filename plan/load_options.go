@@ -24,7 +24,8 @@ type loadOptions struct {
 	checkOnly   bool
 	rejects     *parser.Rejects
 	skip        int64
-	columns     []int // for each field, as COLUMNS has it: its column, or -1
+	names       []parser.Name // of COLUMNS
+	columns     []int         // for each field, as COLUMNS has it: its column, or -1
 	dialect     csv.Dialect
 	spelling    convert.Spelling
 	encoding    input.Encoding
@@ -39,24 +40,31 @@ func (o *loadOptions) has(option string) bool {
 // infers reports whether the table is yet to be made from the files.
 func (o *loadOptions) infers() bool { return o.mode == "CREATE" }
 
-func (b *binder) loadOptions(s *parser.Load, t *catalog.Table) (*loadOptions, error) {
-	o := &loadOptions{dialect: csv.Dialect{Delimiter: ",", Quote: '"', MaxRecord: int(b.MaxRecordBytes)}}
+func (b *binder) loadOptions(s *parser.Load) (*loadOptions, error) {
+	o, err := b.bindOptions(s.Options, "")
+	if err == nil && o.mode == "" {
+		e := errs.New(errs.Syntax, "the load has no MODE")
+		e.Hint = "add MODE APPEND to keep the table's rows, MODE OVERWRITE to replace them, MODE MERGE to replace those with the same key, or MODE CREATE to make the table"
+		err = b.src.Locate(s.Table.Offset, e)
+	}
+	return o, err
+}
+
+// bindOptions binds options. mode stands in for a MODE that they lack.
+func (b *binder) bindOptions(options []parser.LoadOption, mode string) (*loadOptions, error) {
+	o := &loadOptions{mode: mode, dialect: csv.Dialect{Delimiter: ",", Quote: '"', MaxRecord: int(b.MaxRecordBytes)}}
 	given := map[string]int{}
 	o.given = given
-	for i := range s.Options {
-		option := &s.Options[i]
+	for i := range options {
+		option := &options[i]
 		name, offset := strings.ToUpper(option.Tokens[0].Value), option.Tokens[0].Pos.Offset
 		if _, twice := given[name]; twice {
 			return nil, b.refuse(offset, name+" is given twice", "keep one")
 		}
 		given[name] = offset
-		if err := b.setOption(o, name, option, t); err != nil {
+		if err := b.setOption(o, name, option); err != nil {
 			return nil, b.src.Locate(offset, err)
 		}
-	}
-	if o.mode == "" {
-		e := errs.Hinted(errs.New(errs.Syntax, "the load has no MODE"), "add MODE APPEND to keep the table's rows, MODE OVERWRITE to replace them, or MODE MERGE to replace those with the same key")
-		return nil, b.src.Locate(s.Table.Offset, e)
 	}
 	if marks := o.spelling.Punctuation; marks.Thousands == cmp.Or(marks.Decimal, ".") {
 		return nil, b.refuse(given["THOUSANDS"], "the thousands mark is also the decimal mark", "for numbers like 1.234,5 write DECIMAL ',' THOUSANDS '.'")
@@ -75,7 +83,7 @@ func (b *binder) loadOptions(s *parser.Load, t *catalog.Table) (*loadOptions, er
 	return o, nil
 }
 
-func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOption, t *catalog.Table) (err error) {
+func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOption) (err error) {
 	texts := make([]string, len(option.Texts))
 	for i, text := range option.Texts {
 		if texts[i], err = b.text(text); err != nil {
@@ -98,7 +106,7 @@ func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOptio
 	case "REJECTS":
 		o.rejects = option.Rejects
 	case "COLUMNS":
-		o.columns, err = b.fieldColumns(option.Columns, t)
+		o.names = option.Columns
 	case "SKIP":
 		if o.skip, err = strconv.ParseInt(option.Count, 10, 64); err != nil {
 			err = errs.New(errs.Bind, "SKIP takes a whole number of lines")
@@ -168,10 +176,15 @@ func numberMark(option, text string) (string, error) {
 	return text, nil
 }
 
+func dropsField(name parser.Name) bool { return name.Text == "_" && !name.Quoted }
+
 func (b *binder) fieldColumns(names []parser.Name, t *catalog.Table) ([]int, error) {
+	if names == nil {
+		return nil, nil
+	}
 	x, columns, taken := indexColumns(t), make([]int, len(names)), map[int]bool{}
 	for field, name := range names {
-		if columns[field] = -1; name.Text == "_" && !name.Quoted {
+		if columns[field] = -1; dropsField(name) {
 			continue
 		}
 		i, err := b.column(x, name)

@@ -95,7 +95,7 @@ func (b *binder) loadParquet(s *parser.Load) (err error) {
 			return b.refuse(word.Pos.Offset, strings.ToUpper(word.Value)+" is for CSV; Parquet has the names and types of its columns", "drop it; LOAD PARQUET takes IGNORE EXTRA COLUMNS, REJECTS INTO and CHECK ONLY")
 		}
 	}
-	options, err := b.loadOptions(s, nil)
+	options, err := b.loadOptions(s)
 	if err != nil {
 		return err
 	}
@@ -196,10 +196,10 @@ func alien(f pq.Field, hint string) *errs.Error {
 
 // tableOfParquet defines a table with every column that some file has, in a type that all share.
 func (b *binder) tableOfParquet(s *parser.Load, inputs []ParquetInput, dropAliens bool) (*catalog.Table, error) {
-	if s.Kind != "" {
-		return nil, b.refuse(s.Table.Offset, "MODE CREATE makes a table with no key", "drop the "+s.Kind+":, or create the table first and use MODE APPEND")
+	t, err := b.created(s)
+	if err != nil {
+		return nil, err
 	}
-	t := newTable(s.Table.Text)
 	d := &definition{binder: b, columnIndex: indexColumns(t)}
 	for _, in := range inputs {
 		for _, f := range in.Fields {
@@ -221,9 +221,7 @@ func (b *binder) tableOfParquet(s *parser.Load, inputs []ParquetInput, dropAlien
 			c.Type = types.Of(types.Text)
 		}
 	}
-	b.plan.Create = t
-	_, err := b.Catalog().With(t)
-	return t, b.src.Locate(s.Table.Offset, err)
+	return t, nil
 }
 
 // admit adds a column for a field, or widens the one that has its name.

@@ -85,6 +85,7 @@ type Inputs interface {
 	Identify(input.File, input.Encoding) (input.File, error)
 	Peek(input.File) (io.ReadCloser, error)
 	OpenParquet(input.File) (*pq.File, error)
+	Retain(input.File) error
 }
 
 // Env is all that a plan depends on besides its statement.
@@ -94,6 +95,8 @@ type Env struct {
 	Settings
 	Parameters []types.Value
 	Now        time.Time
+	// Survey runs a plan that ends in InferTypes, for a statement whose table is made from its files.
+	Survey func(*Plan) (*Findings, error)
 }
 
 type binder struct {
@@ -140,6 +143,8 @@ func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
 		err = b.query(s.Query)
 	case s.Show != nil:
 		err = b.show(s.Show)
+	case s.Infer != nil:
+		err = b.describeCSV(s.Infer)
 	case s.Describe != nil:
 		err = b.describe(*s.Describe)
 	default:

@@ -3,6 +3,7 @@ package convert
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,7 +14,7 @@ import (
 // refuse returns the error for a field. Its hint names an option only after trying that option on
 // the field, so following it really reads the value.
 func (s *Spelling) refuse(field []byte, t types.Type, misfit *types.Misfit) *errs.Error {
-	e, b := misfit.Refuse(string(field), t), types.TrimSpace(field)
+	e, b := misfit.Refuse(string(field), t), asTyped(types.TrimSpace(field))
 	hint := ""
 	switch {
 	case t.IsNumber():
@@ -31,20 +32,20 @@ func (s *Spelling) refuse(field []byte, t types.Type, misfit *types.Misfit) *err
 // missing is what exports write for no value, in lower case.
 var missing = strings.Fields(`na n/a n.a. null none nil nan nat missing unknown - -- . ? \n #n/a #value! #div/0! #ref! #num! #name? 0000-00-00`)
 
+func isMissing(text string) bool {
+	return slices.ContainsFunc(missing, func(word string) bool { return strings.EqualFold(text, word) })
+}
+
 func (s *Spelling) otherAdvice(b []byte, t types.Type) string {
-	text := string(b)
-	for _, word := range missing {
-		if strings.EqualFold(text, word) {
-			return nullAdvice(append(s.Nulls[:len(s.Nulls):len(s.Nulls)], text))
-		}
-	}
-	switch {
+	switch text := string(b); {
+	case isMissing(text):
+		return nullAdvice(append(slices.Clip(s.Nulls), text))
 	case len(b) > 1 && b[0] == '"' && b[len(b)-1] == '"':
 		return "if a space comes before its opening quote, add TRIM"
 	case t.IsNumber() && bytes.ContainsAny(b, "0123456789"):
 		return "write the bare number, with any minus in front; or load the column as TEXT, and convert it with replace() and CAST"
 	case t.IsNumber():
-		return "correct the value; " + nullAdvice(append(s.Nulls[:len(s.Nulls):len(s.Nulls)], "..."))
+		return "correct the value; " + nullAdvice(append(slices.Clip(s.Nulls), "...")) + "; if the line is no row, such as a total, remove it"
 	}
 	return ""
 }
@@ -126,6 +127,22 @@ var usualFormats = sync.OnceValue(func() (all [][]*types.TimeFormat) {
 	return all
 })
 
+// formatsOf returns the usual formats that read b.
+func formatsOf(b []byte) (found []*types.TimeFormat) {
+	for _, formats := range usualFormats() {
+		if !formats[0].Starts(b) {
+			continue
+		}
+		for _, f := range formats {
+			if _, misfit := f.Parse(b, types.Of(types.Timestamp), nil); misfit == nil || misfit == types.TooFine {
+				found = append(found, f)
+				break
+			}
+		}
+	}
+	return found
+}
+
 // timeAdvice names the formats that read b.
 func (s *Spelling) timeAdvice(b []byte, t types.Type) string {
 	option := "TIMESTAMPFORMAT"
@@ -140,16 +157,8 @@ func (s *Spelling) timeAdvice(b []byte, t types.Type) string {
 		verb = "write "
 	}
 	var found []string
-	for _, formats := range usualFormats() {
-		if !formats[0].Starts(b) {
-			continue
-		}
-		for _, f := range formats {
-			if _, misfit := f.Parse(b, types.Of(types.Timestamp), nil); misfit == nil || misfit == types.TooFine {
-				found = append(found, option+" "+literal(f.Text))
-				break
-			}
-		}
+	for _, f := range formatsOf(b) {
+		found = append(found, option+" "+literal(f.Text))
 	}
 	_, notCount := types.ParseDecimal(b, types.DecimalOf(types.MaxPrecision, 9))
 	switch digits := leadingDigits(b); {

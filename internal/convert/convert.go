@@ -2,6 +2,7 @@
 package convert
 
 import (
+	"bytes"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -103,6 +104,11 @@ func parseOne[T any](c *Converter, out *vec.Vector, row int, field []byte, parse
 	value, misfit := parse(trimmed, out.Type)
 	if misfit == nil {
 		return value
+	}
+	if typed := asTyped(trimmed); !bytes.Equal(typed, trimmed) {
+		if value, misfit = parse(typed, out.Type); misfit == nil {
+			return value
+		}
 	}
 	if out.SetNull(row); c.report != nil && !c.report(Misfit{row, c.refuse(field, out.Type, misfit)}) {
 		c.report = nil

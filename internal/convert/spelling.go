@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
 
 	"github.com/penstockdb/penstock/internal/types"
 )
@@ -51,6 +55,16 @@ func (s *Spelling) times(t types.Type) parser[int64] {
 
 func (s *Spelling) spellsNull(field []byte) bool {
 	return slices.ContainsFunc(s.Nulls, func(s string) bool { return s == string(field) })
+}
+
+// asTyped returns a value as a plain keyboard gives it: without full-width forms, a typographic minus,
+// or no-break spaces around it.
+func asTyped(b []byte) []byte {
+	if !slices.ContainsFunc(b, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		return b
+	}
+	b = bytes.ReplaceAll(width.Fold.Bytes(b), []byte("\u2212"), []byte("-"))
+	return bytes.TrimFunc(b, func(r rune) bool { return unicode.Is(unicode.Zs, r) })
 }
 
 // Punctuation is the marks in a file's numbers. Its zero is a point, and no thousands mark.

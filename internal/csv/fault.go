@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -40,14 +41,18 @@ func (s *Splitter) tooLong(start, end int) bool {
 		return false
 	}
 	e := errs.New(errs.Limit, "the record is longer than max_record_bytes, which is %s", humanize.IBytes(uint64(s.dialect.MaxRecord)))
+	// All that is certain to be at hand, however the file was cut.
+	e.Excerpt = excerpt(s.text, stretch{start, start + s.dialect.MaxRecord})
 	s.fail(errs.Hinted(e, "look for a quote that opens here and never closes; if the record really is this long, raise SET max_record_bytes"))
 	return true
 }
 
-func (s *Splitter) unclosed(start, linesDown int) {
+func (s *Splitter) unclosed(start, quote, linesDown int) {
 	if !s.tooLong(start, s.end-1) {
 		s.Lines.Count += linesDown
-		s.fail(errs.Hinted(errs.New(errs.CSV, "a quote opens here and never closes"), "close it; if quotes in this file are plain text, add QUOTE ''"))
+		e := errs.New(errs.CSV, "a quote opens here and never closes")
+		e.Excerpt = excerpt(s.text, lineAround(s.text, quote, quote), stretch{quote, quote + 1})
+		s.fail(errs.Hinted(e, "close it; if quotes in this file are plain text, add QUOTE ''"))
 	}
 }
 
@@ -58,6 +63,11 @@ func (s *Splitter) textAfterQuote(start, quote, field int) *errs.Error {
 		return nil
 	}
 	e := errs.New(errs.CSV, "field %d has text after its closing quote", field+1)
+	at := s.end - len(rest)
+	_, size := utf8.DecodeRune(rest)
+	shown := lineAround(s.text, start, at)
+	shown.to = max(at+1, min(shown.to, start+s.dialect.MaxRecord)) // the cutter may have ended it there
+	e.Excerpt = excerpt(s.text, shown, stretch{at, at + size})
 	switch {
 	case s.dialect.Escape == 0 && s.text[quote-1] == '\\':
 		e.Hint = `if a backslash escapes quotes in this file, add ESCAPE '\'`
@@ -72,28 +82,42 @@ func (s *Splitter) textAfterQuote(start, quote, field int) *errs.Error {
 	return e
 }
 
-func (s *Splitter) invalidUTF8(record []byte) {
-	if name := s.dialect.Encoding; name != "" {
-		s.fail(errs.Hinted(errs.New(errs.CSV, "the record has bytes that are not valid %s", name), "correct them, or name the file's real ENCODING"))
-		return
-	}
+func (s *Splitter) invalidUTF8(record stretch) {
+	at := record.from
 	for {
-		r, n := utf8.DecodeRune(record)
+		r, n := utf8.DecodeRune(s.text[at:record.to])
 		if r == utf8.RuneError && n == 1 {
 			break
 		}
-		record = record[n:]
+		at += n
 	}
-	s.fail(errs.Hinted(errs.New(errs.CSV, "byte 0x%02X is not valid UTF-8", record[0]), "name the file's encoding, such as ENCODING 'windows-1252', or save it as UTF-8"))
+	e := errs.Hinted(errs.New(errs.CSV, "byte 0x%02X is not valid UTF-8", s.text[at]), "name the file's encoding, such as ENCODING 'windows-1252', or save it as UTF-8")
+	if name := s.dialect.Encoding; name != "" {
+		e = errs.Hinted(errs.New(errs.CSV, "the record has bytes that are not valid %s", name), "correct them, or name the file's real ENCODING")
+	}
+	e.Excerpt = excerpt(s.text, record, stretch{at, at + 1})
+	s.fail(e)
 }
 
-func (s *Splitter) wrongCount(record []byte, fields int) *errs.Error {
-	want, hint := s.shape.MinFields, "add the missing fields, or name those that the file has with COLUMNS (...)"
-	if fields > want {
-		want, hint = s.shape.Fields, "quote a field that holds the delimiter, or drop a field with _ in COLUMNS (...)"
+// wrongCount marks where a field is missing, or the fields that are too many.
+func (s *Splitter) wrongCount(record stretch, fields int) *errs.Error {
+	text, want, mark := s.text[record.from:record.to], s.shape.MinFields, stretch{record.to, record.to}
+	hint := "add the missing fields, or name those that the file has with COLUMNS (...)"
+	switch {
+	case fields > want:
+		want, mark.from = s.shape.Fields, int(s.fin[len(s.fin)-1])
+		mark.from += bytes.Index(s.text[mark.from:record.to], []byte(s.dialect.Delimiter))
+		hint = "quote a field that holds the delimiter, or drop a field with _ in COLUMNS (...)"
+		if other := slices.IndexFunc(Delimiters, func(d string) bool { return !bytes.Contains(text, []byte(d)) }); want == 1 && other >= 0 {
+			hint += "; if each line is one value, add " + DelimiterOption(Delimiters[other])
+		}
+	case s.dialect.Comment == 0 && strings.IndexByte("#%`", text[0]) >= 0:
+		hint = "if such lines are comments, add COMMENT '" + string(text[:1]) + "'"
+	case fields == 1:
+		hint += "; if the line is no row, SKIP n passes over a title, and REJECTS INTO sets a note aside"
 	}
 	e := errs.New(errs.CSV, "the record has %s where %d belong", errs.Count(fields, "field"), want)
-	e.Hint = s.otherDelimiter(record, want-1, hint)
+	e.Hint, e.Excerpt = s.otherDelimiter(text, want-1, hint), excerpt(s.text, record, mark)
 	return e
 }
 

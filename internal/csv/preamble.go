@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 )
@@ -40,8 +41,25 @@ func (p *Preamble) start(r *bufio.Reader, lines int64) error {
 	return p.skipLines(r, lines)
 }
 
+// skipBuffered passes over the whole lines that r holds, and reports whether there are any.
+func (p *Preamble) skipBuffered(r *bufio.Reader) bool {
+	text, _ := r.Peek(r.Size()) // a failure comes again when the bytes before it are used up
+	text = text[:max(0, lastLine(text, 0, len(bytes.TrimSuffix(text, []byte{'\r'}))))]
+	n := int64(countLines(text))
+	if n == 0 {
+		return false
+	}
+	_, _ = r.Discard(len(text)) // peeked bytes cannot fail
+	p.Bytes, p.Lines, p.Skipped = p.Bytes+int64(len(text)), p.Lines+n, p.Skipped+n
+	return true
+}
+
 func (p *Preamble) skipLines(r *bufio.Reader, lines int64) error {
 	for last := byte('\n'); p.Lines < lines || last == '\r'; {
+		// No buffer holds more lines than bytes, so none of these is the last to skip.
+		if last == '\n' && lines-p.Lines > int64(r.Size()) && p.skipBuffered(r) {
+			continue
+		}
 		c, err := r.ReadByte()
 		switch {
 		case errors.Is(err, io.EOF):

@@ -30,7 +30,7 @@ func (s *Splitter) record() {
 			before, s.out.Quoted, filler = p, true, false
 			opened := lines
 			if end = s.closingQuote(&lines); end == s.end {
-				s.unclosed(start, opened-1)
+				s.unclosed(start, before, opened-1)
 				return
 			}
 			p = s.mark()
@@ -122,15 +122,18 @@ func (s *Splitter) endRecord(p, fields, lines int, filler bool, flaw *errs.Error
 	switch {
 	case s.tooLong(start, p):
 	case !s.ascii && !utf8.Valid(record):
-		s.invalidUTF8(record)
+		s.invalidUTF8(stretch{start, p})
 	case flaw != nil:
 		s.malformed(flaw, start, p, lines)
 	case several && fields == 1 && len(bytes.Trim(record, " \t")) == 0, fields > 1 && filler && !s.shape.KeepFiller:
 		s.before, s.fin = s.before[:s.out.Rows*s.out.Stride], s.fin[:s.out.Rows*s.out.Stride]
 		s.skipLine()
 	case !filler && (fields < s.shape.MinFields || fields > s.shape.Fields && !s.shape.ragged):
-		s.malformed(s.wrongCount(record, fields), start, p, lines)
+		s.malformed(s.wrongCount(stretch{start, p}, fields), start, p, lines)
 	default:
+		if filler && fields > 1 {
+			s.Filler++
+		}
 		s.span(start, p)
 		s.endRow(fields, lines)
 	}

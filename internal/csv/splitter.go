@@ -32,6 +32,7 @@ type Records struct {
 type Splitter struct {
 	Lines   LineMap // of the records so far, and of the one at fault
 	Skipped int     // lines that hold no record
+	Filler  int     // rows that are delimiters alone
 	Fault   *Fault  // the malformed record that ended the slice
 	// Lenient, if set after Reset, is told of each malformed record whose end is certain. That record
 	// becomes a row of empty fields, and the slice goes on.

@@ -52,7 +52,7 @@ type Error struct {
 	Line      int64  `json:"line,omitempty"`       // as an editor shows it, from 1
 	FirstFile string `json:"first_file,omitempty"` // the earlier holder of a repeated key
 	FirstLine int64  `json:"first_line,omitempty"`
-	Excerpt   string `json:"excerpt,omitempty"` // a statement's line, and a caret under the fault
+	Excerpt   string `json:"excerpt,omitempty"` // the statement's line or the record, and carets under the fault
 
 	Violations int64 `json:"violations,omitempty"` // how many CHECK ONLY listed
 

@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"io"
+	"math"
 	"os"
 	"sync/atomic"
 
@@ -22,6 +23,7 @@ func TakeStdin() bool { return !stdinTaken.Swap(true) }
 type pipe struct {
 	file *os.File
 	head bytes.Buffer
+	rest *os.File // after Retain: all that was read after head
 }
 
 func (o *Opener) pipe(name string) (p *pipe, err error) {
@@ -47,10 +49,43 @@ func (o *Opener) pipe(name string) (p *pipe, err error) {
 // read returns the pipe's bytes from the start. Only peeking keeps them for the next call.
 func (o *Opener) read(p *pipe, peek bool) io.Reader {
 	rest := Interruptible(o.Ctx, p.file)
-	if peek {
+	switch {
+	case p.rest != nil:
+		rest = io.MultiReader(io.NewSectionReader(p.rest, 0, math.MaxInt64), io.TeeReader(rest, retainer{p.rest}))
+	case peek:
 		rest = io.TeeReader(rest, &p.head)
 	}
 	return io.MultiReader(bytes.NewReader(p.head.Bytes()), rest)
+}
+
+// Retain lets a file be read through more than once. A pipe is copied to a temporary file as it is read.
+func (o *Opener) Retain(f File) error {
+	if !f.Pipe {
+		return nil
+	}
+	p, err := o.pipe(f.Name)
+	if err != nil {
+		return err
+	}
+	if p.rest, err = os.CreateTemp("", "penstock-input-"); err != nil {
+		return notRetained(err)
+	}
+	_ = os.Remove(p.rest.Name()) // so that it dies with the process; on Windows, Close does it
+	return nil
+}
+
+type retainer struct{ file *os.File }
+
+func (r retainer) Write(b []byte) (int, error) {
+	n, err := r.file.Write(b)
+	return n, notRetained(err)
+}
+
+func notRetained(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errs.Hinted(errs.From(err), "this is the copy of a pipe that MODE CREATE reads twice: point TMPDIR at a disk with room, or declare the table")
 }
 
 // Repeatable reports whether the statement could read its inputs once more.
@@ -61,6 +96,9 @@ func (o *Opener) Close() {
 	for name, p := range o.pipes {
 		if name != Stdin {
 			_ = p.file.Close() // only read from
+		}
+		if p.rest != nil {
+			_, _ = p.rest.Close(), os.Remove(p.rest.Name()) // nothing in it is wanted
 		}
 	}
 }

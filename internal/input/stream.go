@@ -1,6 +1,7 @@
 package input
 
 import (
+	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/penstockdb/penstock/internal/errs"
 )
 
 // packing is a compression that a file is read through.
@@ -40,6 +43,7 @@ func packingOf(name, start string) (found *packing) {
 
 // stream reads the text of a file from its start.
 type stream struct {
+	ctx      context.Context
 	input    File
 	file     *os.File
 	unpacked io.ReadCloser
@@ -53,7 +57,7 @@ func (o *Opener) Peek(f File) (io.ReadCloser, error) { return o.open(f, true) }
 func (o *Opener) Open(f File) (io.ReadCloser, error) { return o.open(f, false) }
 
 func (o *Opener) open(f File, peek bool) (_ io.ReadCloser, err error) {
-	s := &stream{input: f}
+	s := &stream{ctx: o.Ctx, input: f}
 	var raw io.Reader
 	if f.Pipe {
 		p, err := o.pipe(f.Name)
@@ -87,6 +91,9 @@ func (o *Opener) open(f File, peek bool) (_ io.ReadCloser, err error) {
 
 // Read implements io.Reader.
 func (s *stream) Read(p []byte) (int, error) {
+	if s.ctx != nil && s.ctx.Err() != nil {
+		return 0, errs.From(s.ctx.Err())
+	}
 	n, err := s.text.Read(p)
 	if err == nil {
 		return n, nil

@@ -119,6 +119,8 @@ func (p *Printer) result(rows *penstock.Rows, makeWay func()) error {
 		w = newEncodedWriter(out, rowtext.JSONLines(fields))
 	case p.Format == CSV:
 		w = newEncodedWriter(out, &rowtext.CSV{Fields: fields})
+	case len(fields) == 1 && fields[0] == definition:
+		w = verbatim{out}
 	case on.Width == 0:
 		w = &fullTable{table: newTable(out, fields, on)}
 	default:

@@ -1,0 +1,73 @@
+package convert
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// Doubt returns why the type of a column may not be the one that was meant, and what would settle
+// it; or "". It continues a sentence that starts with the column.
+func (s *Spelling) Doubt(p *Profile, delimiter string) string {
+	switch t := p.Type(); {
+	case t.Kind == types.Decimal && s.Punctuation == (Punctuation{}) && p.has(grouped) && !p.has(ungrouped) && (p.has(pointless) || delimiter == ";"):
+		return "has three digits after every point, and they are read as fractions; if the point marks thousands, add DECIMAL ',' THOUSANDS '.'"
+	case t.Kind != types.Text:
+	case p.notNumber != "" && mostly(p.sample, looksLikeNumber):
+		if _, misfit := punctuated(&Converter{Spelling: *s}, types.ParseFloat)(asTyped([]byte(p.notNumber)), types.Of(types.Double)); misfit != nil {
+			return s.staysText(p.notNumber, "number", types.Of(types.Double), misfit)
+		}
+	case p.notTime != "" && mostly(p.sample, looksLikeTime):
+		// A value that only one format reads, such as 17/02/2024, gives the better hint.
+		telling := slices.DeleteFunc(slices.Clone(p.sample), func(v string) bool { return len(formatsOf([]byte(v))) != 1 })
+		for _, value := range append(telling, p.notTime) {
+			if t = types.Of(types.Date); strings.Contains(value, ":") {
+				t = types.Of(types.Timestamp)
+			}
+			if _, misfit := s.times(t)([]byte(value), t); misfit != nil {
+				return s.staysText(value, strings.ToLower(t.String()), t, misfit)
+			}
+		}
+	}
+	return ""
+}
+
+func (s *Spelling) staysText(value, what string, t types.Type, misfit *types.Misfit) string {
+	return fmt.Sprintf("stays TEXT, since %s is not read as a %s; %s", errs.Quote(value), what, s.refuse([]byte(value), t, misfit).Hint)
+}
+
+// Headed reports whether the first value looks like the name of the others.
+func (p *Profile) Headed() bool {
+	return slices.ContainsFunc([]func([]byte) bool{looksLikeNumber, looksLikeTime}, func(like func([]byte) bool) bool {
+		return len(p.sample) > 1 && !isMissing(p.sample[0]) && !like([]byte(p.sample[0])) && mostly(p.sample[1:], like)
+	})
+}
+
+// mostly reports whether more than half of the values are like something, the missing ones aside.
+func mostly(values []string, like func([]byte) bool) bool {
+	lead := 0
+	for _, v := range values {
+		if like([]byte(v)) {
+			lead++
+		} else if !isMissing(v) {
+			lead--
+		}
+	}
+	return lead > 0
+}
+
+func looksLikeNumber(b []byte) bool {
+	return slices.ContainsFunc(punctuations, func(p Punctuation) bool {
+		plain, ok := p.plain(nil, asTyped(b))
+		_, misfit := types.ParseDecimal(plain, types.DecimalOf(types.MaxPrecision, 0))
+		return ok && (misfit == nil || !misfit.Unread())
+	})
+}
+
+func looksLikeTime(b []byte) bool {
+	_, misfit := types.ParseTime(b, types.Of(types.TimestampNano))
+	return misfit == nil || !looksLikeNumber(b) && len(formatsOf(b)) > 0
+}

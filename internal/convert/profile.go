@@ -1,0 +1,226 @@
+package convert
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"strconv"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// Profile is what the values of one column show about its type. Its zero has seen none.
+//
+// Invariant: merging the profiles of consecutive stretches gives the type and the doubts of the whole,
+// wherever they were cut. So each trait is a fact about one value, whatever the others are.
+type Profile struct {
+	traits             trait
+	whole, scale       int      // the most digits before and after the point
+	sample             []string // the first values
+	notNumber, notTime string   // the first value that is none; the search for that kind ends there
+}
+
+// trait is something that at least one value has.
+type trait uint16
+
+const (
+	noBoolean trait = 1 << iota
+	noBigInt
+	noDecimal
+	noDouble
+	noDate
+	noTimestamp
+	noNanos
+	finite    // a number, and not NaN or Inf
+	pointless // such as 12
+	grouped   // such as 1.500, whose point could be a thousands mark
+	ungrouped // such as 1.5, whose point could not
+)
+
+const (
+	sampleValues = 20
+	sampleBytes  = 100 // longer than any number or time that a hint could help with
+
+	// ProfileBytes bounds the memory of a profile.
+	ProfileBytes = (sampleValues + 2) * (sampleBytes + 32)
+)
+
+func sampled(b []byte) string { return string(b[:min(len(b), sampleBytes)]) }
+
+func (p *Profile) has(t trait) bool { return p.traits&t != 0 }
+
+// Merge adds the profile of the values that come next.
+func (p *Profile) Merge(next *Profile) {
+	p.traits, p.whole, p.scale = p.traits|next.traits, max(p.whole, next.whole), max(p.scale, next.scale)
+	p.sample = append(p.sample, next.sample[:min(len(next.sample), sampleValues-len(p.sample))]...)
+	p.notNumber, p.notTime = cmp.Or(p.notNumber, next.notNumber), cmp.Or(p.notTime, next.notTime)
+}
+
+// Type returns the narrowest type that holds every value without loss.
+func (p *Profile) Type() types.Type {
+	const roomy = 18 // digits: later files may bring larger values, and these still fit 64 bits
+	number, time := p.notNumber == "" && p.has(finite), p.timeKind()
+	switch {
+	case p.sample == nil:
+		return types.Of(types.Text)
+	case !p.has(noBoolean):
+		return types.Of(types.Boolean)
+	case time != types.Text: // only a format that was asked for, such as %Y%m%d, reads a number as a time
+		return types.Of(time)
+	case number && !p.has(noBigInt) && p.scale == 0:
+		return types.Of(types.BigInt)
+	case number && !p.has(noDecimal) && p.whole+p.scale <= roomy:
+		return types.DecimalOf(roomy, p.scale)
+	case number && !p.has(noDecimal) && p.whole+p.scale <= types.MaxPrecision:
+		return types.DecimalOf(types.MaxPrecision, p.scale)
+	case number && !p.has(noDouble):
+		return types.Of(types.Double)
+	}
+	return types.Of(types.Text)
+}
+
+func (p *Profile) timeKind() types.Kind {
+	switch {
+	case !p.has(noDate):
+		return types.Date
+	case !p.has(noTimestamp):
+		return types.Timestamp
+	case !p.has(noNanos):
+		return types.TimestampNano
+	}
+	return types.Text
+}
+
+// Profile adds a column that was read as text to p.
+func (c *Converter) Profile(p *Profile, column *vec.Vector) {
+	dates, instants := c.times(types.Of(types.Date)), c.times(types.Of(types.Timestamp))
+	unzoned := (&Spelling{Dates: c.Dates}).times(types.Of(types.Date))
+	for row := range column.Len {
+		if p.has(noBoolean) && p.notNumber != "" && p.notTime != "" && len(p.sample) == sampleValues {
+			return
+		}
+		field := column.Data[column.Offsets[row]:column.Offsets[row+1]]
+		b := types.TrimSpace(field)
+		if len(b) == 0 || len(c.Nulls) > 0 && (c.spellsNull(b) || c.spellsNull(field)) {
+			continue
+		}
+		if len(p.sample) < sampleValues {
+			p.sample = append(p.sample, sampled(b))
+		}
+		plain := asTyped(b)
+		if len(b) > len("false") || !bytes.EqualFold(b, []byte("true")) && !bytes.EqualFold(b, []byte("false")) {
+			p.traits |= noBoolean
+		}
+		if p.notNumber == "" && !c.profileNumber(p, plain) {
+			p.notNumber = sampled(b)
+		}
+		if p.notTime == "" && !c.profileTime(p, plain, dates, unzoned, instants) {
+			p.notTime = sampled(b)
+		}
+	}
+}
+
+// profileTime reports whether b is a date or a timestamp. Any integer would pass for a count since
+// 1970, so an epoch format makes no column a time.
+func (c *Converter) profileTime(p *Profile, b []byte, dates, unzoned, instants parser[int64]) bool {
+	const day, nanosWithin = 86400e6, math.MaxInt64/1000 - 1e6 // microseconds
+	lacks := noTimestamp | noNanos
+	if c.Timestamps.Epoch == nil {
+		if micros, misfit := instants(b, types.Of(types.Timestamp)); misfit == nil && max(micros, -micros) < nanosWithin {
+			lacks = 0
+		} else if misfit == nil {
+			lacks = noNanos
+		} else if _, misfit := instants(b, types.Of(types.TimestampNano)); misfit == nil {
+			lacks = noTimestamp
+		}
+	}
+	if lacks != 0 || !p.has(noDate) {
+		// A DATE takes midnight at any offset, but would lose that offset.
+		_, misfit := dates(b, types.Of(types.Date))
+		if micros, _ := unzoned(b, types.Of(types.Timestamp)); misfit != nil || micros%day != 0 || c.Dates.Epoch != nil {
+			lacks |= noDate
+		}
+	}
+	p.traits |= lacks
+	return lacks != noDate|noTimestamp|noNanos
+}
+
+// profileNumber reports whether b is a number, and not a code that is written in digits: 007 or +4930123.
+func (c *Converter) profileNumber(p *Profile, b []byte) bool {
+	const exactDigits = 15 // a DOUBLE holds any number of so many
+	if c.Punctuation != (Punctuation{}) {
+		var ok bool
+		if c.number, ok = c.plain(c.number[:0], b); !ok {
+			return false
+		}
+		b = c.number
+	}
+	digits := bytes.TrimPrefix(bytes.TrimPrefix(b, []byte("-")), []byte("+"))
+	whole := leadingDigits(digits)
+	switch bare := whole == len(digits); {
+	case len(digits) == 0, whole > 1 && digits[0] == '0', bare && bytes.IndexByte(b, '+') >= 0:
+		return false
+	case bare && whole <= exactDigits:
+		p.traits, p.whole = p.traits|finite|pointless, max(p.whole, whole)
+		return true
+	case whole > 0 && whole <= 3 && digits[0] != '0' && len(digits) == whole+4 && leadingDigits(digits[whole+1:]) == 3 && digits[whole] == '.':
+		p.traits |= grouped
+	case !bare:
+		p.traits |= ungrouped
+	}
+	f, misfit := types.ParseFloat(b, types.Of(types.Double))
+	if misfit != nil {
+		return false
+	}
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		p.traits |= noBigInt | noDecimal
+		return true
+	}
+	var room [64]byte
+	n := numeralOf(room[:0], digits)
+	p.traits, p.whole, p.scale = p.traits|finite, max(p.whole, n.whole), max(p.scale, n.scale)
+	if n.whole > exactDigits {
+		if _, misfit := types.ParseInt(b, types.Of(types.BigInt)); misfit != nil {
+			p.traits |= noBigInt
+		}
+	}
+	if f = math.Abs(f); len(n.digits) > 0 && (len(n.digits) > exactDigits || f < 0x1p-1022) && !p.has(noDouble) && !n.spells(f) {
+		p.traits |= noDouble
+	}
+	return true
+}
+
+// numeral is a number as it was written.
+type numeral struct {
+	digits       []byte // without the zeros on both sides
+	whole, scale int    // digits before the point, and written digits after it; either may be negative
+}
+
+// numeralOf takes apart a finite number that has no sign.
+func numeralOf(room, b []byte) (n numeral) {
+	exponent := int64(0)
+	if e := bytes.IndexAny(b, "eE"); e >= 0 {
+		exponent, _ = strconv.ParseInt(string(b[e+1:]), 10, 16) // out of range gives the bound, which serves
+		b = b[:e]
+	}
+	whole, fraction, _ := bytes.Cut(b, []byte("."))
+	n.digits, n.scale = bytes.TrimLeft(append(append(room, whole...), fraction...), "0"), len(fraction)-int(exponent)
+	if len(n.digits) > 0 {
+		n.whole = len(n.digits) - n.scale
+	}
+	n.digits = bytes.TrimRight(n.digits, "0")
+	return n
+}
+
+// spells reports whether printing f gives the digits back: in the fewest that tell it from its
+// neighbours, or in as many as were written.
+func (n numeral) spells(f float64) bool {
+	var printed, room [64]byte
+	for _, decimals := range []int{-1, len(n.digits) - 1} {
+		if got := numeralOf(room[:0], strconv.AppendFloat(printed[:0], f, 'e', decimals, 64)); got.whole == n.whole && bytes.Equal(got.digits, n.digits) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,46 @@
+package operators
+
+import (
+	"slices"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/plan"
+)
+
+// No text is kept for the sake of a refusal. A row that fails by itself does so while its record is
+// still at hand; for any other, the file is read again.
+
+// excerptNow shows the record of the refusal, if that is among those just pushed. Whether a
+// reference is judged this early depends on memory, so it is left for later like a key.
+func (s *csvSource) excerptNow(t *exec.Task, first int, records *csv.Records, in *plan.CSVInput) {
+	f := s.run.verdict.least.Load()
+	if f != nil && f.at.Slice == t.Slice && f.at.Row >= first && f.err.Excerpt == "" && f.rule.Parent == "" {
+		f.err.Excerpt = records.Excerpt(f.at.Row-first, &in.Dialect, s.fieldsOf(f.rule, in)...)
+	}
+}
+
+// excerptLater shows the record of a fault, unless it has passed through a pipe.
+func (s *csvSource) excerptLater(f *fault) string {
+	_, line := s.locate(f.at)
+	in := &s.Inputs[s.places[f.at.Slice].input]
+	if in.Pipe {
+		return ""
+	}
+	file, err := s.opener.Peek(in.File)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	return csv.ExcerptAt(file, line, in.Dialect, s.fieldsOf(f.rule, in)...)
+}
+
+func (s *csvSource) fieldsOf(rule *plan.Rule, in *plan.CSVInput) (fields []int) {
+	for i, name := range catalog.Names(s.Table.Columns) {
+		if slices.Contains(rule.Columns, name) {
+			fields = append(fields, in.Fields[i])
+		}
+	}
+	return fields
+}

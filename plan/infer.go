@@ -1,0 +1,191 @@
+package plan
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/convert"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/parser"
+)
+
+// InferTypes finds out what else than text each column of its rows could be.
+type InferTypes struct {
+	Columns  int
+	Spelling convert.Spelling
+}
+
+// Describe implements Node.
+func (n *InferTypes) Describe() (name, detail string) {
+	return "InferTypes", errs.Count(n.Columns, "column")
+}
+
+// Findings is what a plan that ends in InferTypes found.
+type Findings struct {
+	Columns []convert.Profile
+	Filler  int64 // rows that are delimiters alone
+}
+
+func (b *binder) loadNew(s *parser.Load, o *loadOptions) error {
+	t, err := b.created(s)
+	if err != nil {
+		return err
+	}
+	w, err := b.startLoad(s, t, o.mode)
+	if err != nil {
+		return err
+	}
+	source, err := b.infer(t, s.Paths, o, true)
+	if err != nil {
+		return err
+	}
+	return b.writeCSV(w, source, o)
+}
+
+func (b *binder) describeCSV(s *parser.DescribeCSV) error {
+	o, err := b.bindOptions(s.Options, "CREATE")
+	if err != nil {
+		return err
+	}
+	if !o.infers() {
+		return b.refuse(o.given["MODE"], "DESCRIBE CSV shows the table of MODE CREATE", "drop the MODE")
+	}
+	t := newTable("")
+	b.plan.Statement = "DESCRIBE CSV"
+	source, err := b.infer(t, s.Paths, o, false)
+	if err != nil {
+		return err
+	}
+	if t.Name, _, _ = strings.Cut(filepath.Base(source.Inputs[0].Name), "."); t.Name == "" || t.Name == input.Stdin {
+		t.Name = "t"
+	}
+	t.Name = strings.ToValidUTF8(t.Name, "_")
+	b.showDefinition(b.plan.Statement, t)
+	return nil
+}
+
+// infer gives t the columns of some files, and returns the source that reads them into it. The types
+// take a pass over all the rows, read as text; again says that the source will be run too.
+func (b *binder) infer(t *catalog.Table, paths []parser.Text, o *loadOptions, again bool) (_ *CSVSource, err error) {
+	source := &CSVSource{Table: t, Spelling: o.spelling, SliceBytes: b.SliceBytes}
+	if source.Inputs, err = b.openInputs(paths, o, o.byEvenness); err != nil {
+		return nil, err
+	}
+	if err := b.nameColumns(source, o); err != nil {
+		return nil, err
+	}
+	if err := b.mapInputs(source, o); err != nil {
+		return nil, err
+	}
+	for i := 0; again && i < len(source.Inputs); i++ {
+		if err := b.Retain(source.Inputs[i].File); err != nil {
+			return nil, err
+		}
+	}
+	// A load that goes on past malformed records reports them itself.
+	asText, sinks := *source, []Node{&InferTypes{len(t.Columns), o.spelling}}
+	if asText.Tolerant = o.checkOnly || o.rejects != nil; !asText.Tolerant {
+		sinks = append(sinks, &Validate{})
+	}
+	found, err := b.Survey(&Plan{
+		Statement: b.plan.Statement + ", finding the types",
+		Pipelines: []Pipeline{{Workers: b.readers(source), Main: true, Source: &asText, Sinks: sinks}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range t.Columns {
+		t.Columns[i].Type = found.Columns[i].Type()
+	}
+	b.warnOfDoubts(source, found, o)
+	source.Defaults, err = b.defaults(t)
+	return source, err
+}
+
+// nameColumns gives the source's table a TEXT column for each name: those of COLUMNS, or of all the
+// headers in the order that they first come, or else a number for each field.
+func (b *binder) nameColumns(source *CSVSource, o *loadOptions) error {
+	d := &definition{binder: b, columnIndex: indexColumns(source.Table)}
+	add := func(name parser.Name) error {
+		if _, known := d.positions[fold(name)]; known { // mapping the fields refuses a name that comes twice
+			return nil
+		}
+		return d.append(name, catalog.Column{Type: types.Of(types.Text)})
+	}
+	for _, name := range slices.DeleteFunc(slices.Clone(o.names), dropsField) {
+		if err := add(name); err != nil {
+			return err
+		}
+	}
+	for i := 0; o.names == nil && i < len(source.Inputs) && (i == 0 || !o.ignoreExtra); i++ {
+		in := &source.Inputs[i]
+		names := in.Preamble.Header[:named(in.Preamble.Header)]
+		if !o.header && len(source.Table.Columns) == 0 {
+			names = make([]string, len(in.first))
+		}
+		numberUnnamed(names)
+		for _, name := range matchHeader(names, source.Table).extra {
+			if err := add(parser.Name{Text: strings.TrimSpace(name)}); err != nil {
+				return err
+			}
+		}
+	}
+	if len(source.Table.Columns) > 0 {
+		return nil
+	}
+	if o.names != nil {
+		return b.refuse(o.given["COLUMNS"], "COLUMNS drops every field", "name one")
+	}
+	e := &errs.Error{Code: errs.CSV, File: source.Inputs[0].Name, Message: "the file starts with no record to take the columns from"}
+	return errs.Hinted(e, "check SKIP, COMMENT and QUOTE, and that the file was written in full; or name the columns with COLUMNS (...)")
+}
+
+// numberUnnamed names each field that has no name after its place.
+func numberUnnamed(names []string) {
+	taken := map[string]bool{}
+	for _, name := range names {
+		taken[loose(name)] = true
+	}
+	for i := range names {
+		if strings.TrimSpace(names[i]) != "" {
+			continue
+		}
+		for names[i] = fmt.Sprint("column", i+1); taken[names[i]]; {
+			names[i] += "_"
+		}
+	}
+}
+
+// warnOfDoubts tells where the table, though it loses nothing, may not be what the files mean.
+func (b *binder) warnOfDoubts(source *CSVSource, found *Findings, o *loadOptions) {
+	const most = 8
+	if !o.header && slices.ContainsFunc(found.Columns, func(p convert.Profile) bool { return p.Headed() }) {
+		b.warn("%s: the first record is loaded as a row; if it names the columns, add HEADER", source.Inputs[0].Name)
+		return
+	}
+	doubts, timed := 0, false
+	for i, c := range source.Table.Columns {
+		timed = timed || c.Type.IsTime()
+		if doubt := o.spelling.Doubt(&found.Columns[i], source.Inputs[0].Dialect.Delimiter); doubt != "" {
+			if doubts++; doubts <= most {
+				b.warn("column %s %s", errs.Quote(c.Name), doubt)
+			}
+		}
+	}
+	if doubts > most {
+		b.warn("there are such doubts about %s besides", errs.Count(doubts-most, "column"))
+	}
+	if o.spelling.Dates.Epoch != nil || o.spelling.Timestamps.Epoch != nil {
+		b.warn("no column is taken for a count since 1970, since any integer could be one; declare the table to say which are")
+	} else if !timed && doubts == 0 && (o.has("DATEFORMAT") || o.has("TIMESTAMPFORMAT")) {
+		b.warn("no column has the format of DATEFORMAT or TIMESTAMPFORMAT in every row")
+	}
+	if found.Filler > 0 {
+		b.warn("the table gets a row of NULLs for %s of delimiters alone; one that is declared with a NOT NULL column would skip them", errs.Count(found.Filler, "record"))
+	}
+}
