@@ -3,6 +3,7 @@ package expr
 import (
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
 )
 
 // Cast converts e as a statement's CAST does.
@@ -22,7 +23,22 @@ func Assign(e *Expr, to types.Type) (*Expr, error) {
 	if _, err := unify("=", []*Expr{e, Constant(types.Value{Type: to})}); errs.CodeOf(err) == errs.Bind {
 		return nil, errs.New(errs.Bind, "%s is of type %s, not %s", e, e.Type, to)
 	}
+	if e.Type.IsTime() && e.Type != to && to.Kind == types.Date {
+		return node(cast, to, []*Expr{e}, strict(wholeDays))
+	}
 	return convert(e, to)
+}
+
+// wholeDays converts timestamps to dates, and unlike a CAST drops no time of day.
+func wholeDays(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
+	in := args[0]
+	day := out.Type.TickNanos() / in.Type.TickNanos()
+	for row, ticks := range vec.Values[int64](in) {
+		if ticks%day != 0 && !out.IsNull(row) {
+			return &Fault{row, errs.Hinted(types.NotMidnight.Refuse(in.Value(row).String(), out.Type), "to drop it, write CAST(value AS DATE)")}
+		}
+	}
+	return castKernel(out, args, s)
 }
 
 // untyped reports whether e takes its type from its context, as NULL and a quoted literal do.
