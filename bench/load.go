@@ -1,47 +1,22 @@
 package main
 
-import (
-	"path/filepath"
-	"strings"
-)
+import "path/filepath"
 
 // load sets Penstock, with every constraint checked and every commit synced, beside DuckDB's bare
 // conversion of the same files.
 func load(b *bench) ([]side, error) {
-	inputs, err := filepath.Glob(filepath.Join(b.data, "*.csv"))
-	if err != nil {
-		return nil, err
-	}
-	if err := same("CSV files", len(inputs), 31); err != nil {
-		return nil, err
-	}
 	converted := map[string]contents{} // by table
 	checkDuckDB := func(dir, _ string) error {
-		for _, input := range inputs {
-			table := strings.TrimSuffix(filepath.Base(input), ".csv")
-			rows, err := countRecords(input)
-			if err != nil {
-				return err
-			}
+		return eachTable(b.data, func(table string, rows int64) (err error) {
 			if converted[table], err = b.inFiles(filepath.Join(dir, table+".parquet")); err != nil {
 				return err
 			}
-			if err := same("rows of "+table, converted[table].rows, rows); err != nil {
-				return err
-			}
-		}
-		return nil
+			return same("rows of "+table, converted[table].rows, rows)
+		})
 	}
-	checkPenstock := func(db, _ string) error {
-		for table, want := range converted {
-			if err := b.holds(db, table, want); err != nil {
-				return err
-			}
-		}
-		return same("tables", len(converted), len(inputs))
+	penstock := b.loadNetwork("Penstock, checked", b.data)
+	penstock.check = func(db, _ string) error {
+		return eachTable(b.data, func(table string, _ int64) error { return b.holds(db, table, converted[table]) })
 	}
-	return []side{
-		{name: "Penstock, checked", command: b.runPenstock("-f", filepath.Join(b.data, "penstock.sql")), check: checkPenstock},
-		{name: "DuckDB, unchecked", command: b.runDuckDB("-f", filepath.Join(b.data, "duckdb-unchecked.sql")), check: checkDuckDB},
-	}, nil
+	return []side{penstock, {name: "DuckDB, unchecked", command: b.runDuckDB("-f", filepath.Join(b.data, "duckdb-unchecked.sql")), check: checkDuckDB}}, nil
 }

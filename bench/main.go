@@ -16,7 +16,7 @@ import (
 )
 
 // workload is a comparison. Its prepare builds the inputs, untimed, and returns the sides to time.
-// The last side is the one that the others are compared with.
+// The last side of a group is the one that the others are compared with.
 type workload struct {
 	name, title string
 	prepare     func(*bench) ([]side, error)
@@ -24,6 +24,14 @@ type workload struct {
 
 var workloads = []workload{
 	{"load", "CSV to Parquet, 31 tables", load},
+	{"graph", "the same load, beside two graph databases", graph},
+	{"shapes", "CSV to Parquet, files of other shapes", otherShapes},
+	{"workers", "the 31 tables with two workers, and with one", workers},
+	{"scale", "the 31 tables at ten times and at one time their size", tenTimes},
+	{"keys", "20 million keys of 32 characters, under a memory limit", manyKeys},
+	{"queries", "the lines of bench/snb/queries.sql, on the same Parquet files", queries},
+	{"row", "one row of the comment table, beside loading it", oneRow},
+	{"start", "SELECT 1", start},
 	{"compact", "64 small files into one", compact},
 	{"query", "a scan, after and before compacting 1,000 files", query},
 	{"memory", "compacting a partition, at ten times and at one time its size", memory},
@@ -35,6 +43,7 @@ type bench struct {
 	penstock, duckdb string // the programs
 	data             string // the generated CSV files and load scripts
 	scratch          string // emptied after each workload
+	scale            float64
 	rounds           int
 }
 
@@ -56,9 +65,9 @@ func main() {
 		usage()
 		os.Exit(2)
 	}
-	b := &bench{rounds: *rounds}
-	if err = b.setUp(*penstock, *dir, *scale); err == nil {
-		err = cmp.Or(b.runAll(chosen, *scale), os.RemoveAll(b.scratch))
+	b := &bench{scale: *scale, rounds: *rounds}
+	if err = b.setUp(*penstock, *dir); err == nil {
+		err = cmp.Or(b.runAll(chosen), os.RemoveAll(b.scratch))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -88,29 +97,37 @@ func choose(names []string) (chosen []workload, _ error) {
 	return chosen, nil
 }
 
-func (b *bench) runAll(chosen []workload, scale float64) error {
-	if err := b.printSetting(scale); err != nil {
+func (b *bench) runAll(chosen []workload) (err error) {
+	if err := b.printSetting(); err != nil {
 		return err
 	}
+	measured := map[string]comparisons{}
 	for _, w := range chosen {
-		if err := b.run(w); err != nil {
+		if measured[w.name], err = b.run(w); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 	}
-	return nil
+	return printGoals(measured)
 }
 
-func (b *bench) run(w workload) error {
+func (b *bench) run(w workload) (all comparisons, _ error) {
 	if err := restore(b.scratch, ""); err != nil {
-		return err
+		return nil, err
 	}
 	sides, err := w.prepare(b)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	results, err := b.measure(sides)
-	if err != nil {
-		return err
+	for len(sides) > 0 {
+		end := 1
+		for end < len(sides) && sides[end].group == sides[0].group {
+			end++
+		}
+		results, err := b.measure(sides[:end])
+		if err != nil {
+			return nil, err
+		}
+		all, sides = append(all, results), sides[end:]
 	}
-	return printResults(w, results)
+	return all, printResults(w, all)
 }

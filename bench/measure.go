@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -14,10 +15,12 @@ import (
 
 // side is one process to time. It runs in a folder of its own, which holds its database or its output.
 type side struct {
+	group   string // consecutive sides of one group take turns, and are compared
 	name    string
 	seed    string // the folder is a copy of this one before each round; empty without it
 	reads   bool   // the process changes nothing, so the folder is copied once
 	command []string
+	env     []string // besides this process's own
 	// check runs after the last round, on the folder and on what the process printed. The last side
 	// is checked first, so the others may be held to what it found.
 	check func(dir, printed string) error
@@ -31,6 +34,9 @@ type result struct {
 	bytes     int64
 	files     int // of Parquet
 }
+
+// comparisons is the results of a workload, group by group.
+type comparisons [][]result
 
 func (b *bench) folder(side int) string { return filepath.Join(b.scratch, "side-"+strconv.Itoa(side)) }
 
@@ -48,7 +54,7 @@ func (b *bench) measure(sides []side) ([]result, error) {
 			}
 			flushDisks() // so that no process pays for the writes before it
 			process := exec.Command(s.command[0], s.command[1:]...)
-			process.Dir = b.folder(i)
+			process.Dir, process.Env = b.folder(i), append(os.Environ(), s.env...)
 			start := time.Now()
 			out, err := output(process)
 			wall := time.Since(start)
@@ -62,12 +68,12 @@ func (b *bench) measure(sides []side) ([]result, error) {
 		}
 	}
 	for i, s := range slices.Backward(sides) {
-		results[i].name = s.name
+		results[i].name = strings.TrimPrefix(s.group+": "+s.name, ": ")
 		if err := results[i].weigh(b.folder(i)); err != nil {
 			return nil, err
 		}
 		if err := s.check(b.folder(i), printed[i]); err != nil {
-			return nil, fmt.Errorf("%s: %w", s.name, err)
+			return nil, fmt.Errorf("%s: %w", results[i].name, err)
 		}
 	}
 	return results, nil
@@ -95,7 +101,7 @@ func output(process *exec.Cmd) (string, error) {
 	process.Stderr = &stderr
 	out, err := process.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(process.Path), err, bytes.TrimSpace(stderr.Bytes()))
+		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(process.Path), err, bytes.TrimSpace(append(stderr.Bytes(), out...)))
 	}
 	return strings.TrimSpace(string(out)), nil
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-func (b *bench) printSetting(scale float64) error {
+func (b *bench) printSetting() error {
 	penstock, err := output(exec.Command(b.penstock, "version"))
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (b *bench) printSetting(scale float64) error {
 	if _, err := fmt.Sscan(fact("/proc/meminfo", "MemTotal"), &kib); err == nil {
 		fmt.Printf(", %.0f GiB", kib/(1<<20))
 	}
-	fmt.Printf("\nscale %v; medians of %d rounds after a warm-up; a ratio is to the last row of its table\n", scale, b.rounds)
+	fmt.Printf("\nscale %v; medians of %d rounds after a warm-up; a ratio is to the last row of its group\n", b.scale, b.rounds)
 	return nil
 }
 
@@ -41,15 +41,17 @@ func fact(path, name string) string {
 	return ""
 }
 
-func printResults(w workload, results []result) error {
+func printResults(w workload, all comparisons) error {
 	fmt.Printf("\n%s: %s\n", w.name, w.title)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\twall\tratio\tleast..most\tCPU\tpeak memory\tratio\ton disk\tfiles")
-	base := results[len(results)-1]
-	for _, r := range results {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s..%s\t%s\t%s\t%s\t%s\t%d\n", r.name,
-			duration(median(r.wall)), ratio(r.wall, base.wall), duration(slices.Min(r.wall)), duration(slices.Max(r.wall)),
-			duration(median(r.cpu)), mebibytes(median(r.peak)), ratio(r.peak, base.peak), mebibytes(r.bytes), r.files)
+	for _, results := range all {
+		base := results[len(results)-1]
+		for _, r := range results {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s..%s\t%s\t%s\t%s\t%s\t%d\n", r.name,
+				duration(median(r.wall)), ratio(r.wall, base.wall), duration(slices.Min(r.wall)), duration(slices.Max(r.wall)),
+				duration(median(r.cpu)), mebibytes(median(r.peak)), ratio(r.peak, base.peak), mebibytes(r.bytes), r.files)
+		}
 	}
 	return table.Flush()
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-func (b *bench) setUp(penstock, dir string, scale float64) (err error) {
+func (b *bench) setUp(penstock, dir string) (err error) {
 	if b.penstock, err = filepath.Abs(penstock); err != nil {
 		return err
 	}
@@ -21,8 +21,8 @@ func (b *bench) setUp(penstock, dir string, scale float64) (err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
-	b.data = filepath.Join(dir, fmt.Sprint("snb-", scale))
-	if err := generate(b.data, scale); err != nil {
+	b.data = filepath.Join(dir, fmt.Sprint("snb-", b.scale))
+	if err := generate(b.data, b.scale); err != nil {
 		return err
 	}
 	b.scratch, err = os.MkdirTemp(dir, "scratch-")

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"text/tabwriter"
+)
+
+// goal is a figure that the project holds itself to.
+type goal struct {
+	workload, what string
+	figure         func(comparisons) float64
+	atLeast        bool
+	bound          float64
+}
+
+var goals = []goal{
+	{"load", "speed against DuckDB, unchecked", least, true, 1.5},
+	{"load", "peak memory, MiB", peak, false, 512},
+	{"load", "bytes on disk against DuckDB's", func(c comparisons) float64 { return float64(c[0][0].bytes) / float64(c[0][1].bytes) }, false, 1.2},
+	{"graph", "speed against Kuzu or LadybugDB, the lesser", least, true, 10},
+	{"shapes", "speed against DuckDB, unchecked, the least", least, true, 1},
+	{"workers", "speed of two against one", least, true, 1.7},
+	{"compact", "speed against DuckDB", least, true, 1.5},
+	{"queries", "speed against DuckDB, geometric mean", geometricMean, true, 0.5},
+	{"queries", "speed against DuckDB, the least", least, true, 0.2},
+	{"row", "the slowest one-row statement against the load", most, false, 0.1},
+	{"scale", "time per row at ten times the data", func(c comparisons) float64 { return most(c) / 10 }, false, 1.3},
+	{"keys", "peak memory under a limit of 256 MiB", peak, false, 320},
+	{"keys", "time under that limit against the default", most, false, 2},
+	{"start", "speed against DuckDB", least, true, 1},
+	{"memory", "peak at ten times the size", func(c comparisons) float64 { return peak(c) / peak(comparisons{c[0][1:]}) }, false, 1.5},
+	{"append", "time with 10,000 files against 100", most, false, 2},
+}
+
+// speeds returns how many times as fast each side is as the last of its comparison.
+func speeds(c comparisons) (all []float64) {
+	for _, results := range c {
+		base := results[len(results)-1]
+		for _, r := range results[:len(results)-1] {
+			all = append(all, float64(median(base.wall))/float64(median(r.wall)))
+		}
+	}
+	return all
+}
+
+func least(c comparisons) float64 { return slices.Min(speeds(c)) }
+
+// most is the ratio of times, where least is that of speeds.
+func most(c comparisons) float64 { return 1 / least(c) }
+
+func peak(c comparisons) float64 { return float64(median(c[0][0].peak)) / (1 << 20) }
+
+func geometricMean(c comparisons) float64 {
+	var sum float64
+	for _, speed := range speeds(c) {
+		sum += math.Log(speed)
+	}
+	return math.Exp(sum / float64(len(c)))
+}
+
+// printGoals prints those of the workloads that ran.
+func printGoals(measured map[string]comparisons) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\ngoals\t\tmeasured\tbound\t")
+	for _, g := range goals {
+		if measured[g.workload] == nil {
+			continue
+		}
+		figure, relation, verdict := g.figure(measured[g.workload]), "at most", "met"
+		if g.atLeast {
+			relation = "at least"
+		}
+		if g.atLeast && figure < g.bound || !g.atLeast && figure > g.bound {
+			verdict = "MISSED"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%.3g\t%s %v\t%s\n", g.workload, g.what, figure, relation, g.bound, verdict)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,204 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// shape is a generated CSV file with a header, and the table that takes it.
+type shape struct {
+	name, file  string
+	rows        int // at scale 1
+	columns     []field
+	constraints string
+	partitionBy string // a column
+}
+
+// field is a column, and how its text in a row is made.
+type field struct {
+	name, typ string
+	text      maker
+}
+
+type maker func(line []byte, row int, rng *rand.Rand) []byte
+
+func serial(line []byte, row int, _ *rand.Rand) []byte {
+	return strconv.AppendInt(line, int64(row), 10)
+}
+
+func below(n int64) maker {
+	return func(line []byte, _ int, rng *rand.Rand) []byte { return strconv.AppendInt(line, rng.Int64N(n), 10) }
+}
+
+// number has so many decimals or, with -1, all that a float needs.
+func number(most float64, decimals int) maker {
+	return func(line []byte, _ int, rng *rand.Rand) []byte {
+		return strconv.AppendFloat(line, rng.Float64()*most, 'f', decimals, 64)
+	}
+}
+
+func moment(layout string) maker {
+	return func(line []byte, _ int, rng *rand.Rand) []byte {
+		return time.Unix(1_500_000_000+rng.Int64N(300_000_000), 0).UTC().AppendFormat(line, layout)
+	}
+}
+
+// scattered is hex digits that no other row has, in no order. It is a bijection of the row's number.
+func scattered(line []byte, row int, _ *rand.Rand) []byte {
+	x := uint64(row+1) * 0x9e3779b97f4a7c15
+	return fmt.Appendf(line, "%016x", x^x>>29)
+}
+
+var vocabulary = func() (words []string) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		word := make([]byte, 2+rng.IntN(8))
+		for i := range word {
+			word[i] = "aaabcddeeeefghiiijklmnnooopqrrsstttuuvwxyz"[rng.IntN(42)]
+		}
+		words = append(words, string(word))
+	}
+	return words
+}()
+
+// prose is from least to most words out of the first kinds, with one of the marks between them.
+func prose(least, most, kinds int, marks ...string) maker {
+	return func(line []byte, _ int, rng *rand.Rand) []byte {
+		for i := range least + rng.IntN(most-least+1) {
+			if i > 0 {
+				line = append(line, marks[rng.IntN(len(marks))]...)
+			}
+			line = append(line, vocabulary[rng.IntN(1+rng.IntN(kinds))]...)
+		}
+		return line
+	}
+}
+
+func joined(parts ...maker) maker {
+	return func(line []byte, row int, rng *rand.Rand) []byte {
+		for _, part := range parts {
+			line = part(line, row, rng)
+		}
+		return line
+	}
+}
+
+func fixed(text string) maker {
+	return func(line []byte, _ int, _ *rand.Rand) []byte { return append(line, text...) }
+}
+
+func quoted(m maker) maker { return joined(fixed(`"`), m, fixed(`"`)) }
+
+func rare(m maker) maker {
+	return func(line []byte, row int, rng *rand.Rand) []byte {
+		if rng.IntN(20) > 0 {
+			return line
+		}
+		return m(line, row, rng)
+	}
+}
+
+func each(columns []field, change func(maker) maker) []field {
+	columns = slices.Clone(columns)
+	for i := range columns {
+		columns[i].text = change(columns[i].text)
+	}
+	return columns
+}
+
+// mixed is n columns of the usual types, in turn.
+func mixed(n int) (columns []field) {
+	kinds := []field{
+		{"n", "INTEGER", below(100_000)}, {"x", "DOUBLE", number(1000, 3)}, {"label", "TEXT", prose(1, 1, 200)},
+		{"day", "DATE", moment(time.DateOnly)}, {"name", "TEXT", prose(1, 3, 20_000, " ")},
+	}
+	for i := range n {
+		c := kinds[i%len(kinds)]
+		c.name += strconv.Itoa(i)
+		columns = append(columns, c)
+	}
+	return columns
+}
+
+// path returns the shape's file, which it generates unless it is there.
+func (s *shape) path(b *bench) (string, error) {
+	path := filepath.Join(b.data+"-shapes", s.file)
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return "", err
+	}
+	file, err := os.Create(path + ".part")
+	if err != nil {
+		return "", err
+	}
+	if rows := s.rowsAt(b.scale); strings.HasSuffix(path, ".gz") {
+		packed := gzip.NewWriter(file)
+		err = cmp.Or(s.write(packed, rows), packed.Close())
+	} else {
+		err = s.write(file, rows)
+	}
+	if err = cmp.Or(err, file.Close()); err != nil {
+		return "", err
+	}
+	return path, os.Rename(file.Name(), path)
+}
+
+func (s *shape) rowsAt(scale float64) int { return max(1, int(float64(s.rows)*scale)) }
+
+func (s *shape) write(to io.Writer, rows int) error {
+	w, rng := bufio.NewWriterSize(to, 1<<16), rand.New(rand.NewPCG(1, 0))
+	var line []byte
+	for row := -1; row < rows; row++ {
+		line = line[:0]
+		for _, c := range s.columns {
+			if row < 0 {
+				line = append(line, c.name...)
+			} else {
+				line = c.text(line, row, rng)
+			}
+			line = append(line, ',')
+		}
+		line[len(line)-1] = '\n'
+		_, _ = w.Write(line) // Flush reports a failure
+	}
+	return w.Flush()
+}
+
+// create returns the statement that declares the table t.
+func (s *shape) create() string {
+	var columns []string
+	for _, c := range s.columns {
+		columns = append(columns, c.name+" "+c.typ)
+	}
+	create := "CREATE TABLE t (" + strings.Join(columns, ", ") + ", " + s.constraints + ")"
+	if s.partitionBy != "" {
+		create += " PARTITION BY VALUE(" + s.partitionBy + ")"
+	}
+	return create + ";"
+}
+
+// convert returns DuckDB's statement that writes the file's rows to t.parquet.
+func (s *shape) convert(path string) string {
+	var columns []string
+	for _, c := range s.columns {
+		columns = append(columns, literal(c.name)+": "+literal(c.typ))
+	}
+	convert := fmt.Sprintf(`COPY (FROM read_csv(%s, header = true, auto_detect = false, delim = ',', quote = '"', escape = '"', columns = {%s})) TO 't.parquet'`,
+		literal(path), strings.Join(columns, ", "))
+	if s.partitionBy != "" {
+		convert += " (FORMAT parquet, PARTITION_BY (" + s.partitionBy + "), WRITE_PARTITION_COLUMNS true)"
+	}
+	return convert
+}
