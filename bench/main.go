@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 )
@@ -36,6 +37,9 @@ var workloads = []workload{
 	{"query", "a scan, after and before compacting 1,000 files", query},
 	{"memory", "compacting a partition, at ten times and at one time its size", memory},
 	{"append", "100 rows into a keyed table of 10,000 files, and of 100", smallAppend},
+	{"remote-load", "a load into four partitions, with two at servers on loopback and with none", remoteLoad},
+	{"remote-scan", "a scan of them, with a filter that the servers apply", remoteScan},
+	{"remote-fetch", "a scan of them for which the servers send every value", remoteFetch},
 }
 
 // bench is what the workloads share. Its paths are absolute.
@@ -45,6 +49,7 @@ type bench struct {
 	scratch          string // emptied after each workload
 	scale            float64
 	rounds           int
+	servers          []*exec.Cmd // stopped after each workload
 }
 
 func main() {
@@ -79,7 +84,7 @@ func usage() {
 	flag.PrintDefaults()
 	fmt.Fprintln(os.Stderr, "workloads, by default all:")
 	for _, w := range workloads {
-		fmt.Fprintf(os.Stderr, "  %-8s %s\n", w.name, w.title)
+		fmt.Fprintf(os.Stderr, "  %-12s %s\n", w.name, w.title)
 	}
 }
 
@@ -114,6 +119,7 @@ func (b *bench) run(w workload) (all comparisons, _ error) {
 	if err := restore(b.scratch, ""); err != nil {
 		return nil, err
 	}
+	defer b.stopServers()
 	sides, err := w.prepare(b)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 
 // query counts rows by a column whose values are spread evenly, so that statistics prune nothing.
 func query(b *bench) ([]side, error) {
-	const where = " WHERE length = 125;"
+	const where = "length = 125"
 	appends, err := b.commentAppends(1000)
 	if err != nil {
 		return nil, err
@@ -23,14 +23,18 @@ func query(b *bench) ([]side, error) {
 	if _, err := b.ask(after, "COMPACT TABLE comment"); err != nil {
 		return nil, err
 	}
-	want, err := feed(b.runDuckDB(), "SELECT count(*) FROM read_csv("+literal(filepath.Join(b.data, "comment.csv"))+")"+where)
-	if err != nil {
-		return nil, err
-	}
-	command := b.runPenstock("-c", "SELECT count(*) AS n FROM comment"+where)
-	check := func(_, printed string) error { return same("the count", printed, `{"n":`+want+"}") }
+	check, err := b.countsAsDuckDB(where)
+	command := b.runPenstock("-c", countComments+where)
 	return []side{
 		{name: "after", seed: after, reads: true, command: command, check: check},
 		{name: "before", seed: before, reads: true, command: command, check: check},
-	}, nil
+	}, err
+}
+
+const countComments = "SELECT count(*) AS n FROM comment WHERE "
+
+// countsAsDuckDB returns the check of a side that runs countComments.
+func (b *bench) countsAsDuckDB(where string) (check func(dir, printed string) error, _ error) {
+	want, err := feed(b.runDuckDB(), "SELECT count(*) FROM read_csv("+literal(filepath.Join(b.data, "comment.csv"))+") WHERE "+where+";")
+	return func(_, printed string) error { return same("the count", printed, `{"n":`+want+"}") }, err
 }

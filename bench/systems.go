@@ -25,8 +25,8 @@ func feed(command []string, statements string) (string, error) {
 }
 
 // ask runs statements in Penstock, untimed.
-func (b *bench) ask(db, statements string) (string, error) {
-	return feed([]string{b.penstock, db, "--format", "jsonl"}, statements)
+func (b *bench) ask(db, statements string, flags ...string) (string, error) {
+	return feed(append([]string{b.penstock, db, "--format", "jsonl"}, flags...), statements)
 }
 
 // files returns the live files of a Penstock table.

@@ -6,17 +6,15 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	arrowflight "github.com/apache/arrow-go/v18/arrow/flight"
 )
 
 const (
-	// batchBytes leaves room for a header in the largest buffer that gRPC recycles, which is 1 MiB.
-	batchBytes = 896 << 10
+	batchBytes = recycledBytes / 8 * 7 // the rest is for a header and padding
 	maxRow     = maxMessage - 4<<20
 )
 
 // writeBatches sends rows in messages of batchBytes, or of one row where that is more.
-func writeBatches(w *arrowflight.Writer, rows arrow.RecordBatch) error {
+func (w *sender) writeBatches(rows arrow.RecordBatch) error {
 	bytesOf := sizer(rows)
 	for from, end := 0, int(rows.NumRows()); from < end; {
 		to := from + max(1, sort.Search(end-from, func(n int) bool { return bytesOf(from, from+n+1) > batchBytes }))

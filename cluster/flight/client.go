@@ -81,7 +81,9 @@ func (c *Client) add(handle string, options ClientOptions) error {
 		grpc.WithNoProxy(),
 		grpc.WithStaticStreamWindowSize(window),
 		grpc.WithStaticConnWindowSize(4*window),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage), grpc.ForceCodecV2(newCodec())),
+		grpc.WithReadBufferSize(socketBuffer),
+		grpc.WithWriteBufferSize(socketBuffer),
 		grpc.WithStreamInterceptor(watchCalls(options.Token, options.Timeout)))
 	if err != nil {
 		return fmt.Errorf("gRPC does not take the address of remote %s", handle)

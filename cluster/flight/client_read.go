@@ -69,7 +69,7 @@ func (c *Client) lookUp(ctx context.Context, r penstock.ScanRequest) (arrow.Reco
 	if !rows.Next() {
 		return nil, 0, rows.Err()
 	}
-	position, err := strconv.ParseInt(string(rows.stream.LatestAppMetadata()), 10, 64)
+	position, err := strconv.ParseInt(string(rows.stream.messages.note), 10, 64)
 	if err != nil {
 		return nil, 0, errors.New("the server did not give the position of the row")
 	}
@@ -95,7 +95,7 @@ func (c *Client) get(ctx context.Context, r penstock.ScanRequest, first bool) (*
 	err = c.retry(ctx, r.Segment.Partition.Handle, func(h *host) error {
 		stream, err := h.DoGet(ctx, &arrowflight.Ticket{Ticket: encoded})
 		if err == nil {
-			rows.stream, err = arrowflight.NewRecordReader(stream)
+			rows.stream, err = newReceiver(stream)
 		}
 		return err
 	})
@@ -118,7 +118,7 @@ func sameColumn(a, b arrow.Field) bool {
 
 // reader gives a scan's rows the names that their columns have now, which the server never learns.
 type reader struct {
-	stream *arrowflight.Reader
+	stream *receiver
 	schema *arrow.Schema
 	batch  arrow.RecordBatch
 	cancel context.CancelFunc

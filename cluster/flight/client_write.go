@@ -13,7 +13,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	arrowflight "github.com/apache/arrow-go/v18/arrow/flight"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/penstockdb/penstock"
 )
@@ -59,10 +58,10 @@ func (c *Client) put(ctx context.Context, s penstock.RoutedSegment, rows arrow.R
 		if err != nil {
 			return err
 		}
-		w := arrowflight.NewRecordWriter(stream, ipc.WithSchema(rows.Schema()))
-		w.SetFlightDescriptor(&arrowflight.FlightDescriptor{Type: arrowflight.DescriptorCMD, Cmd: command})
+		w := newSender(stream, rows.Schema())
+		w.descriptor = &arrowflight.FlightDescriptor{Type: arrowflight.DescriptorCMD, Cmd: command}
 		// A send that gives EOF has found the call over, and only the reply says why.
-		if err := cmp.Or(writeBatches(w, rows), w.Close(), stream.CloseSend()); err != nil && !errors.Is(err, io.EOF) {
+		if err := cmp.Or(w.writeBatches(rows), w.Close(), stream.CloseSend()); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		reply, err := stream.Recv()

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/vfs"
 )
 
@@ -99,6 +100,9 @@ func newServer(segments *store, options ServerOptions) *grpc.Server {
 		grpc.StreamInterceptor(g.stream),
 		grpc.UnaryInterceptor(g.unary),
 		grpc.MaxRecvMsgSize(maxMessage),
+		grpc.ForceServerCodecV2(newCodec()),
+		grpc.ReadBufferSize(socketBuffer),
+		grpc.WriteBufferSize(socketBuffer),
 		grpc.StaticStreamWindowSize(window),
 		grpc.StaticConnWindowSize(4 * window),
 		grpc.ConnectionTimeout(grace), // a stop waits for handshakes
@@ -117,5 +121,7 @@ func newServer(segments *store, options ServerOptions) *grpc.Server {
 // service answers the calls of Flight.
 type service struct {
 	arrowflight.BaseFlightServer
-	store *store
+	store    *store
+	readers  spares[*scanBuffers]
+	encoders spares[*pq.Encoder]
 }

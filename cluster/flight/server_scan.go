@@ -8,7 +8,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	arrowflight "github.com/apache/arrow-go/v18/arrow/flight"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -18,7 +17,7 @@ import (
 )
 
 // scanRows are read at a time, unless a page ends first.
-const scanRows = 32 << 10
+const scanRows = 8 << 10
 
 // DoGet sends the rows that a ticket asks for.
 func (s *service) DoGet(request *arrowflight.Ticket, stream arrowflight.FlightService_DoGetServer) error {
@@ -42,15 +41,14 @@ func (s *service) DoGet(request *arrowflight.Ticket, stream arrowflight.FlightSe
 	if err != nil {
 		return err
 	}
-	sc := &scan{reader: pq.NewReader(columns), first: t.First, schema: schemaOf(columns), kept: vec.BatchOf(fieldsOf(columns))}
-	if filter != nil {
+	sc := &scan{first: t.First, schema: schemaOf(columns)}
+	if sc.out = newSender(stream, sc.schema); filter != nil {
 		sc.test = filter.Evaluator()
 	}
-	sc.out = arrowflight.NewRecordWriter(stream, ipc.WithSchema(sc.schema))
-	if err := sc.run(stream.Context(), file.File); err != nil {
-		return err
-	}
-	return sc.out.Close()
+	return s.readers.use(columns, newScanBuffers, func(buffers *scanBuffers) error {
+		sc.scanBuffers = buffers
+		return sc.run(stream.Context(), file.File)
+	})
 }
 
 func project(stored []pq.Column, ids []int32) (columns []pq.Column, _ error) {
@@ -86,20 +84,28 @@ func schemaOf(columns []pq.Column) *arrow.Schema {
 // scan is one DoGet. It skips no row group by its statistics: no checksum covers those, the engine
 // has pruned by its own, and most segments are a single group.
 type scan struct {
-	reader *pq.Reader
+	*scanBuffers
 	test   *expr.Evaluator // nil if every row passes
 	first  bool
 	schema *arrow.Schema
-	out    *arrowflight.Writer
+	out    *sender
 
 	position int64 // of the next batch
-	passed   []int32
-	kept     *vec.Batch
 	done     bool
 }
 
+type scanBuffers struct {
+	reader *pq.Reader
+	passed []int32
+	kept   *vec.Batch // rows that have passed, until they fill a message; empty between calls
+}
+
+func newScanBuffers(columns []pq.Column) *scanBuffers {
+	return &scanBuffers{reader: pq.NewReader(columns), kept: vec.BatchOf(fieldsOf(columns))}
+}
+
 func (s *scan) run(ctx context.Context, file *pq.File) error {
-	for group := range file.RowGroups() {
+	for group := 0; group < file.RowGroups() && !s.done; group++ {
 		if _, err := s.reader.Start(file, group); err != nil {
 			return err
 		}
@@ -111,16 +117,19 @@ func (s *scan) run(ctx context.Context, file *pq.File) error {
 			if batch == nil {
 				break
 			}
-			if err := s.send(batch); err != nil {
+			if err := s.sift(batch); err != nil {
 				return err
 			}
 			s.position += int64(batch.Rows)
 		}
 	}
-	return nil
+	if err := s.flush(); err != nil {
+		return err
+	}
+	return s.out.Close()
 }
 
-func (s *scan) send(batch *vec.Batch) error {
+func (s *scan) sift(batch *vec.Batch) error {
 	if s.test != nil {
 		verdicts, fault := s.test.Eval(batch)
 		if fault != nil {
@@ -130,21 +139,29 @@ func (s *scan) send(batch *vec.Batch) error {
 	} else {
 		s.passed = vec.AllRows(s.passed, batch.Rows)
 	}
-	if len(s.passed) == 0 {
+	if s.first && len(s.passed) > 0 {
+		s.done, s.passed = true, s.passed[:1]
+		s.out.note = strconv.AppendInt(nil, s.position+int64(s.passed[0]), 10)
+	}
+	if len(s.passed) == batch.Rows && s.kept.Rows == 0 {
+		return s.send(batch)
+	}
+	if s.kept.AppendRows(batch, s.passed); s.kept.Used() < batchBytes/2 {
 		return nil
 	}
-	if s.done = s.first; s.first {
-		s.passed = s.passed[:1]
+	return s.flush()
+}
+
+func (s *scan) flush() error {
+	if s.kept.Rows == 0 {
+		return nil
 	}
-	if len(s.passed) < batch.Rows {
-		s.kept.Reset()
-		s.kept.AppendRows(batch, s.passed)
-		batch = s.kept
-	}
+	defer s.kept.Reset()
+	return s.send(s.kept)
+}
+
+func (s *scan) send(batch *vec.Batch) error {
 	rows := batch.Record(s.schema)
 	defer rows.Release()
-	if s.first {
-		return s.out.WriteWithAppMetadata(rows, strconv.AppendInt(nil, s.position+int64(s.passed[0]), 10))
-	}
-	return writeBatches(s.out, rows)
+	return s.out.writeBatches(rows)
 }

@@ -40,24 +40,22 @@ func decode[T ticket | segment](encoded []byte, into *T, s *segment) error {
 
 // DoPut stores a segment, and replies with its rows once it is durable.
 func (s *service) DoPut(stream arrowflight.FlightService_DoPutServer) error {
-	in, err := arrowflight.NewRecordReader(stream)
+	in, err := newReceiver(stream)
 	if err != nil {
 		return invalid("the stream does not start with a schema: %v", err)
 	}
 	defer in.Release()
 	var want segment
-	if err := decode(in.LatestFlightDescriptor().GetCmd(), &want, &want); err != nil {
+	if err := decode(in.messages.descriptor.GetCmd(), &want, &want); err != nil {
 		return err
 	}
-	schema := in.Schema()
-	if schema == nil {
-		return invalid("the stream does not start with a schema: %v", in.Err())
-	}
-	columns, err := columnsOf(schema)
+	columns, err := columnsOf(in.Schema())
 	if err != nil {
 		return invalid("%v", err)
 	}
-	err = s.store.put(want.Name, func(out io.Writer) (*pq.Footer, error) { return encode(out, in, columns, want.Rows) })
+	err = s.encoders.use(columns, pq.NewEncoder, func(encoder *pq.Encoder) error {
+		return s.store.put(want.Name, func(out io.Writer) (*pq.Footer, error) { return encode(out, in, encoder, columns, want.Rows) })
+	})
 	if err != nil {
 		return err
 	}
@@ -94,8 +92,8 @@ func checkColumns(columns []pq.Column) error {
 }
 
 // encode writes a stream as Parquet, if it has just the rows that were announced.
-func encode(out io.Writer, in *arrowflight.Reader, columns []pq.Column, want int64) (*pq.Footer, error) {
-	file, encoder, batch := pq.NewWriter(out, pq.LayoutOf(columns)), pq.NewEncoder(columns), vec.BatchOf(fieldsOf(columns))
+func encode(out io.Writer, in *receiver, encoder *pq.Encoder, columns []pq.Column, want int64) (*pq.Footer, error) {
+	file, batch := pq.NewWriter(out, pq.LayoutOf(columns)), vec.BatchOf(fieldsOf(columns))
 	var got, held int64
 	for in.Next() {
 		rows := in.RecordBatch()

@@ -23,6 +23,8 @@ const (
 	maxMessage = 256 << 20
 	// window is how far a sender may run ahead of its receiver, on each stream.
 	window = 4 << 20
+	// socketBuffer is the most that one system call reads or writes.
+	socketBuffer = 256 << 10
 
 	// What a filter has beyond these is left to the engine.
 	mostConditions, mostValues = 1024, 4096

@@ -1,0 +1,81 @@
+package flight
+
+import (
+	"errors"
+
+	flatbuffers "github.com/google/flatbuffers/go"
+)
+
+var (
+	errHeader     = errors.New("a message is not an Arrow schema or record batch")
+	errCompressed = errors.New("a record batch is compressed; send it without compression")
+)
+
+// The slots of the tables of Arrow's Message.fbs and Schema.fbs, and the kinds of header.
+const (
+	messageKind, messageHeader, messageMetadata = 6, 8, 12
+	schemaFields, schemaMetadata                = 6, 8
+	fieldChildren, fieldMetadata                = 14, 16
+	batchBuffers, batchCompression              = 8, 10
+
+	kindSchema, kindBatch = 1, 3
+)
+
+// checkHeader passes only a message whose size bounds the memory that it decodes to. Arrow allocates
+// what a header's counts and uncompressed sizes say, and no recover survives an allocation that
+// fails: one wrong byte would end the process.
+func checkHeader(header []byte, bodyBytes uint64) (err error) {
+	defer func() {
+		if recover() != nil { // which is how flatbuffers reports an offset outside the header
+			err = errHeader
+		}
+	}()
+	message := table{flatbuffers.Table{Bytes: header, Pos: flatbuffers.GetUOffsetT(header)}}
+	inner, entries := message.at(message.Pos+message.slot(messageHeader)), message.length(messageMetadata)
+	switch message.GetByteSlot(messageKind, 0) {
+	case kindSchema:
+		entries += inner.length(schemaFields) + inner.length(schemaMetadata)
+		for i := range flatbuffers.UOffsetT(inner.length(schemaFields)) {
+			field := inner.at(inner.Vector(inner.slot(schemaFields)) + 4*i)
+			if entries += field.length(fieldMetadata); field.length(fieldChildren) > 0 {
+				return errors.New("a column is nested, which none of a table is")
+			}
+		}
+	case kindBatch:
+		if inner.slot(batchCompression) != 0 {
+			return errCompressed
+		}
+		for i := range flatbuffers.UOffsetT(inner.length(batchBuffers)) {
+			at := inner.Vector(inner.slot(batchBuffers)) + 16*i
+			// Arrow would slice on past the body, into what recycled memory held before.
+			if offset, length := inner.GetUint64(at), inner.GetUint64(at+8); offset > bodyBytes || length > bodyBytes-offset {
+				return errHeader
+			}
+		}
+	default:
+		return errHeader
+	}
+	if 4*entries > int64(len(header)) { // each has an offset of its own
+		return errHeader
+	}
+	return nil
+}
+
+type table struct{ flatbuffers.Table }
+
+// slot returns where in t a field is, or 0 if it is absent.
+func (t *table) slot(n flatbuffers.VOffsetT) flatbuffers.UOffsetT {
+	return flatbuffers.UOffsetT(t.Offset(n))
+}
+
+// at follows an offset to another table.
+func (t *table) at(position flatbuffers.UOffsetT) *table {
+	return &table{flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(position)}}
+}
+
+func (t *table) length(vector flatbuffers.VOffsetT) int64 {
+	if t.slot(vector) == 0 {
+		return 0
+	}
+	return int64(uint32(t.VectorLen(t.slot(vector))))
+}
