@@ -65,7 +65,7 @@ func (s *watchedStream) watch(step func() error) error {
 	case errors.Is(err, io.EOF):
 		return err
 	default:
-		return explain(status.Convert(err))
+		return explain(status.Convert(err), s.ClientStream != nil)
 	}
 }
 
@@ -80,13 +80,12 @@ var transportFaults = []struct {
 	{"x509:", callError{"the server's certificate is not valid for its address", false}},
 	{"does not look like a TLS handshake", callError{"the server does not use TLS; its address needs grpc://", false}},
 	{"authentication handshake failed", callError{"the TLS handshake with the server failed", true}},
-	{"server preface", callError{"the server hung up at once; if it uses TLS, its address needs grpc+tls://", true}},
 	{"no such host", callError{"the server's host name is unknown", true}},
 	{"refused", callError{"nothing is listening at the server's address", true}},
 	{"while dialing", callError{"the server cannot be reached", true}},
 }
 
-func explain(s *status.Status) *callError {
+func explain(s *status.Status, started bool) *callError {
 	switch s.Code() {
 	case codes.InvalidArgument, codes.NotFound, codes.AlreadyExists, codes.FailedPrecondition, codes.Aborted, codes.DataLoss:
 		// gRPC never makes these codes itself, so the words are the server's.
@@ -100,6 +99,9 @@ func explain(s *status.Status) *callError {
 			if strings.Contains(s.Message(), fault.clue) {
 				return &fault.callError
 			}
+		}
+		if !started {
+			return &callError{"the server hung up at once; if it uses TLS, its address needs grpc+tls://", true}
 		}
 		return &callError{"the connection to the server was lost", true}
 	}

@@ -32,6 +32,9 @@ func decode[T ticket | segment](encoded []byte, into *T, s *segment) error {
 	if err := d.Decode(into); err != nil {
 		return invalid("the request is malformed: %.400v", err)
 	}
+	if _, err := d.Token(); !errors.Is(err, io.EOF) {
+		return invalid("the request has more after its JSON object")
+	}
 	if s.Name == (name{}) || s.Rows < 1 {
 		return invalid("the request needs a segment, and its rows")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/penstockdb/penstock/plan"
 )
 
-// limits are the flags of every command that opens a database.
+// limits, with the remotes, are the flags of every command that opens a database.
 type limits struct {
 	Threads     *string `placeholder:"N" help:"The most workers of a statement. The default is the machine's cores."`
 	MemoryLimit *string `placeholder:"SIZE" help:"The memory that statements may reserve, such as 256MiB. The default is 4GiB."`
