@@ -81,3 +81,25 @@ func TestLoadThatWaitsForInputCanBeStopped(t *testing.T) {
 		})
 	}
 }
+
+func TestModeCreateReadsAPipeTwice(t *testing.T) {
+	const rows = 30_000 // far more than binding keeps in memory
+	text := "id,name\n" + people(1, rows) + "0.5,last\n"
+	for _, text := range []string{text, gzipped(t, text)} {
+		db, _ := newDB(t, Options{Threads: 3})
+		path, done := feed(t, func(w io.Writer) { _, _ = io.WriteString(w, text) })
+		mustExec(t, db, "SET slice_bytes = '64KiB'")
+		mustExec(t, db, "LOAD CSV ? INTO person MODE CREATE HEADER", path)
+		<-done
+		wantRows(t, db, "SELECT count(DISTINCT name), sum(id) FROM person", "30001|450015000.5")
+	}
+}
+
+func TestRefusalShowsTheRecordOfAPipe(t *testing.T) {
+	db, _ := newDB(t, Options{})
+	mustExec(t, db, createPerson)
+	path, done := feed(t, func(w io.Writer) { _, _ = io.WriteString(w, people(1, 30_000)+"oops,Ada\n") })
+	e := wantFailure(t, db, CodeValue, "LOAD CSV ? INTO person MODE APPEND", path)
+	<-done
+	wantEqual(t, "excerpt", e.Excerpt, "oops,Ada\n^^^^")
+}

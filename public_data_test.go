@@ -99,6 +99,9 @@ func TestCSVSpectrumGivesItsJSONRows(t *testing.T) {
 				mustExec(t, db, "LOAD CSV ? INTO t MODE OVERWRITE HEADER", path)
 				wantRows(t, db, "SELECT * FROM t", want...)
 			}
+			mustExec(t, db, "LOAD CSV ? INTO inferred MODE CREATE HEADER", path)
+			// In a column of numbers, "" is NULL.
+			wantRows(t, db, `SELECT coalesce("`+strings.Join(columns, `"::TEXT, ''), coalesce("`)+`"::TEXT, '') FROM inferred`, want...)
 		})
 	}
 }

@@ -33,6 +33,7 @@ var workloads = []workload{
 	{"queries", "the lines of bench/snb/queries.sql, on the same Parquet files", queries},
 	{"row", "one row of the comment table, beside loading it", oneRow},
 	{"start", "SELECT 1", start},
+	{"rejects", "a load that sets 1% of its rows aside, and a clean one", rejects},
 	{"compact", "64 small files into one", compact},
 	{"query", "a scan, after and before compacting 1,000 files", query},
 	{"memory", "compacting a partition, at ten times and at one time its size", memory},

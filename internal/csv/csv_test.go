@@ -162,7 +162,7 @@ func TestRandomFilesMatchTheReference(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		d := Dialect{
 			Delimiter: pick(r, ",", ",", "\t", " ", "¦"), Quote: pick[byte](r, '"', '"', '"', 0),
-			Comment: pick[byte](r, 0, '#'), MaxRecord: pick(r, 1<<20, 1<<20, 1+r.IntN(25)),
+			Comment: pick[byte](r, 0, '#'), MaxRecord: pick(r, 1<<20, 1<<20, 1+r.IntN(25)), Spaces: pick(r, KeepSpaces, KeepSpaces, DropOneSpace, DropSpaces),
 		}
 		if d.Quote != 0 {
 			d.Escape = pick[byte](r, 0, '\\')
@@ -203,6 +203,7 @@ func TestReadPreamble(t *testing.T) {
 		{"below other lines", "\"title\r\n\n,,\na,b\r1,2", 1, true, Preamble{Bytes: 16, Lines: 4, Skipped: 3, Header: ab, HeaderLine: 4}},
 		{"skip ends at a CR", "x\r\r1", 1, false, Preamble{Bytes: 2, Lines: 1, Skipped: 1}},
 		{"skip past the end", "x\ny", 5, false, Preamble{Bytes: 3, Lines: 1, Skipped: 2}},
+		{"skip more than a buffer", strings.Repeat("x\r\n\n\r", 5000) + "a,b", 15000, true, Preamble{Bytes: 25003, Lines: 15001, Skipped: 15000, Header: ab, HeaderLine: 15001}},
 		{"too many names", "a,b,c,d,e,f\n", 0, true, Preamble{Bytes: 12, Lines: 1, Header: []string{"a", "b", "c", "d", "e"}, HeaderLine: 1}},
 		{"CRLF across two reads", "a," + long + "\r\n1,2", 0, true, Preamble{Bytes: 16<<10 + 1, Lines: 1, Header: []string{"a", long}, HeaderLine: 1}},
 	} {

@@ -51,10 +51,20 @@ func (r *reference) take() (taken string) {
 }
 
 // field returns the next field, or the line of its fault. The record started on the given line.
-func (r *reference) field(recordLine int) (field string, faultLine int) {
+func (r *reference) field(recordLine int, first bool) (field string, faultLine int) {
+	switch {
+	case r.Delimiter == " ":
+	case r.Spaces == DropSpaces:
+		r.rest = strings.TrimLeft(r.rest, " ")
+	case r.Spaces == DropOneSpace && !first:
+		r.rest = strings.TrimPrefix(r.rest, " ")
+	}
 	if !r.starts(r.Quote) {
 		for !r.atFieldEnd() {
 			field += r.take()
+		}
+		if r.Spaces == DropSpaces {
+			field = strings.TrimRight(field, " ")
 		}
 		return field, 0
 	}
@@ -90,7 +100,7 @@ func readPlainly(file string, d Dialect, shape Shape) (o outcome) {
 		}
 		for more := !comment; more && faultLine == 0; {
 			var field string
-			field, faultLine = r.field(line)
+			field, faultLine = r.field(line, fields == nil)
 			fields = append(fields, field)
 			if faultLine == 0 {
 				r.rest, more = strings.CutPrefix(r.rest, d.Delimiter)
