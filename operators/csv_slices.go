@@ -35,6 +35,7 @@ type csvSlice struct {
 	last  bool  // of its file
 	empty bool  // the file has no bytes
 	text  csv.Text
+	start int64 // where the text starts in its file, unless that is a stream
 }
 
 func (s *csvSlices) count() int {
@@ -72,6 +73,7 @@ func (s *csvSlices) read(t *exec.Task) (slice csvSlice, err error) {
 		if s.ended {
 			return exec.ErrNoSlice
 		}
+		slice.start = from - s.carry.Len()
 		slice.text, s.carry, s.ended = cutter.Cut(s.carry, surveyed, slice.last)
 		s.ended = s.ended && !slice.last
 		t.Mem.Release(s.reserved)

@@ -97,7 +97,7 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 			continue
 		}
 		if l := s.run.verdict.ledger; l != nil {
-			if err := l.originals.keep(t, records); err != nil {
+			if err := l.originals.keep(t, records, &in.File, slice.start+slice.text.Offset(records.Spans[0])); err != nil {
 				return err
 			}
 		}

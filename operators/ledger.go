@@ -70,6 +70,7 @@ func newLedger(r *run, node *plan.Ledger) *ledger {
 		RangeBytes: l.runBytes, Together: true,
 	}
 	l.builder, l.entry = l.sorter.Builder(), vec.NewBatch(l.sorter.Columns)
+	l.originals.opener = r.Inputs
 	r.atEnd(l.close)
 	return l
 }

@@ -84,7 +84,7 @@ func (l *listFaults) Read(t *exec.Task, push exec.Push) error {
 	}
 	flush := func() error {
 		defer local.out.Reset()
-		if err := t.Scratch(local.merger.Size() + local.out.Bytes() + int64(cap(local.records.scratch))); err != nil {
+		if err := t.Scratch(local.merger.Size() + local.out.Bytes() + local.records.size()); err != nil {
 			return err
 		}
 		return push(local.out)

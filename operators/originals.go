@@ -9,31 +9,39 @@ import (
 
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/spill"
+	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// originals keeps the text of every record, in memory or on disk. Any row may turn out to repeat a
-// key once the input has ended, and a stream cannot be read again.
+// originals can give the text of every record, since any row may turn out to repeat a key once the
+// input has ended. It reads a file again, and keeps the text of a stream, in memory or on disk.
 type originals struct {
+	opener  *input.Opener
 	store   spill.Store
 	mu      sync.Mutex
 	windows [][]window // by slice
 }
 
-// window is consecutive records: their spans as the splitter gave them, and then their text.
+// window is consecutive records: their spans as the splitter gave them, and for a stream then their text.
 type window struct {
 	block                spill.Block
 	firstRow, rows, size int
+	file                 *input.File
+	offset               int64 // of the first record in file
 }
 
 const spanBytes = 8
 
-func (o *originals) keep(t *exec.Task, records *csv.Records) (err error) {
+func (o *originals) keep(t *exec.Task, records *csv.Records, file *input.File, offset int64) (err error) {
 	spans := records.Spans
-	text := records.Text[spans[0]:spans[len(spans)-1]]
-	w := window{firstRow: t.Row, rows: records.Rows, size: spanBytes*records.Rows + len(text)}
+	var text []byte
+	if file.Stream() {
+		text = records.Text[spans[0]:spans[len(spans)-1]]
+	}
+	w := window{firstRow: t.Row, rows: records.Rows, size: spanBytes*records.Rows + len(text), file: file, offset: offset}
 	w.block, err = o.store.Keep(t.Mem, append(append(mem.Buffer(w.size)[:0], arrow.GetBytes(spans)...), text...))
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -46,8 +54,9 @@ func (o *originals) keep(t *exec.Task, records *csv.Records) (err error) {
 
 // recordReader is one worker's buffer, with the window that it read last.
 type recordReader struct {
-	window        *window
-	data, scratch []byte
+	window          *window
+	data, text      []byte // its block, and its records
+	scratch, reread []byte
 }
 
 // record returns the text of a row without its line end.
@@ -58,11 +67,22 @@ func (o *originals) record(r *recordReader, at keys.Position) (_ string, err err
 		if r.data, err = w.block.Read(0, w.size, &r.scratch); err != nil {
 			return "", err
 		}
+		if r.text = r.data[spanBytes*w.rows:]; !w.file.Stream() {
+			r.reread = vec.Resize(r.reread[:0], r.bound(2*w.rows-1))
+			if err := o.opener.ReadAt(*w.file, r.reread, w.offset); err != nil {
+				return "", err
+			}
+			r.text = r.reread
+		}
 		r.window = w
 	}
-	bound := func(i int) uint32 {
-		return binary.NativeEndian.Uint32(r.data[4*i:]) - binary.NativeEndian.Uint32(r.data)
-	}
 	row := at.Row - w.firstRow
-	return string(r.data[spanBytes*w.rows:][bound(2*row):bound(2*row+1)]), nil
+	return string(r.text[r.bound(2*row):r.bound(2*row+1)]), nil
 }
+
+// bound returns where in the window's text a record starts or ends.
+func (r *recordReader) bound(i int) int {
+	return int(binary.NativeEndian.Uint32(r.data[4*i:]) - binary.NativeEndian.Uint32(r.data))
+}
+
+func (r *recordReader) size() int64 { return int64(cap(r.scratch) + cap(r.reread)) }

@@ -29,7 +29,13 @@ func (s *survivors) Read(t *exec.Task, push exec.Push) error {
 			return push(b)
 		}
 		kept.Reset()
-		kept.AppendRows(b, rows)
+		// Rejects are few, so the rows between them are copied as runs.
+		for from, to := 0, 1; to <= len(rows); to++ {
+			if to == len(rows) || rows[to] != rows[to-1]+1 {
+				kept.AppendRange(b, int(rows[from]), int(rows[to-1])+1)
+				from = to
+			}
+		}
 		if err := t.Scratch(2 * (b.Bytes() + kept.Bytes())); err != nil {
 			return err
 		}

@@ -40,6 +40,9 @@ type Carry struct {
 // Release frees a carry that no range will take.
 func (c *Carry) Release() { c.text.Release() }
 
+// Len returns how many bytes of the file the carry holds.
+func (c *Carry) Len() int64 { return int64(len(c.text.Bytes())) }
+
 // Size returns the memory that the carry takes.
 func (c *Carry) Size() int64 { return c.text.Size() }
 

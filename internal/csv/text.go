@@ -33,6 +33,9 @@ func NewText(n int) Text {
 // Bytes returns the text.
 func (t *Text) Bytes() []byte { return t.buf[t.start:t.end] }
 
+// Offset returns how far into the text a position of its Records lies.
+func (t *Text) Offset(position int32) int64 { return int64(position) - int64(t.start) }
+
 // Size returns the memory that the text takes.
 func (t *Text) Size() int64 { return int64(len(t.buf)) }
 
