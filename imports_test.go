@@ -25,6 +25,7 @@ var arrows = map[string][]string{
 	"explain":   {"plan", "exec"},
 	".":         engine,
 	"gqt":       {".", "internal/memhost"},
+	"sqldriver": {"."},
 
 	"cluster/flight": {"."},
 

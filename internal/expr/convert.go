@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -50,12 +51,20 @@ func castKernel(out *vec.Vector, args []*vec.Vector, s *scratch) *Fault {
 			v := in.Value(row)
 			converted, misfit := types.Cast(v, to)
 			if misfit != nil {
-				return &Fault{row, misfit.Refuse(v.String(), to)}
+				return &Fault{row, refuseCast(v, to, misfit)}
 			}
 			out.Set(row, converted)
 		}
 	}
 	return nil
+}
+
+func refuseCast(v types.Value, to types.Type, misfit *types.Misfit) *errs.Error {
+	e := misfit.Refuse(v.String(), to)
+	if misfit == types.HasFraction && v.Type.IsNumber() {
+		return errs.Hinted(e, "write round(value, %d) first, or keep it in a type with more digits after the point", to.Scale)
+	}
+	return e
 }
 
 // mostSmallDigits is how many digits always fit 64 bits.

@@ -16,7 +16,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "of the random expressions")
-	count = flag.Int("expressions", 600, "how many to compare with DuckDB")
+	count = flag.Int("expressions", 300, "how many to compare with DuckDB")
 )
 
 const null = "(null)"

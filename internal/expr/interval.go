@@ -69,11 +69,9 @@ func parseInterval(spelled string) (sum interval, _ error) {
 func (v *interval) add(count string, unit part) (reason string) {
 	const tooLong, tooFine = "it is longer than 10,000 years", "it is not a whole number of months or microseconds"
 	const scale = 6
-	total, most, size := &v.months, int64(mostMonths), int64(0)
+	total, most, size := &v.months, int64(mostMonths), [...]int64{month: 1, quarter: 3, year: 12}[unit]
 	if unit < month {
 		total, most, size = &v.micros, mostMicros, partMicros[unit]
-	} else {
-		size = [...]int64{month: 1, quarter: 3, year: 12}[unit]
 	}
 	d, misfit := types.ParseDecimal([]byte(count), types.DecimalOf(mostSmallDigits+scale, scale))
 	product, rest := quoRem(d.Mul(decimal128.FromI64(size)), decimal128.GetScaleMultiplier(scale))

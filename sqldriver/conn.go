@@ -1,0 +1,89 @@
+package sqldriver
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+
+	"github.com/penstockdb/penstock"
+)
+
+type conn struct {
+	session   *penstock.Session
+	connector *connector
+	inTx      bool // from BeginTx until the Commit or Rollback of its result
+}
+
+var _ interface {
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.ConnPrepareContext
+	driver.ConnBeginTx
+	driver.Pinger
+	driver.SessionResetter
+	driver.Validator
+} = (*conn)(nil)
+
+func (c *conn) ExecContext(ctx context.Context, statements string, args []driver.NamedValue) (driver.Result, error) {
+	values, err := c.admit(args)
+	if err != nil {
+		return nil, err
+	}
+	r, err := c.session.Exec(ctx, statements, values...)
+	if err != nil {
+		return nil, err
+	}
+	return driver.RowsAffected(r.RowsInserted + r.RowsUpdated + r.RowsDeleted), nil
+}
+
+func (c *conn) QueryContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Rows, error) {
+	values, err := c.admit(args)
+	if err != nil {
+		return nil, err
+	}
+	batches, err := c.session.Query(ctx, statement, values...)
+	if err != nil {
+		return nil, err
+	}
+	return newRows(batches), nil
+}
+
+// admit checks that a statement may run, and returns its parameters as the session takes them.
+func (c *conn) admit(args []driver.NamedValue) ([]any, error) {
+	if c.inTx && !c.session.InTransaction() { // it would commit by itself, beyond the reach of Rollback
+		return nil, refusal("a statement has ended this transaction", "end a sql.Tx only with its Commit or Rollback")
+	}
+	values := make([]any, len(args))
+	for i, arg := range args {
+		if arg.Name != "" {
+			return nil, refusal(fmt.Sprintf("parameters have no names, but one is called %q", arg.Name), "write ? or $1, and pass the values in order")
+		}
+		if b, isBytes := arg.Value.([]byte); !isBytes {
+			values[i] = arg.Value
+		} else if b != nil {
+			values[i] = string(b)
+		}
+	}
+	return values, nil
+}
+
+func (c *conn) Ping(ctx context.Context) error {
+	_, err := c.session.Exec(ctx, "SELECT 1")
+	return err
+}
+
+// IsValid keeps a transaction that a BEGIN left open from the pool's next user, and from pinning its
+// version while the connection is idle.
+func (c *conn) IsValid() bool { return !c.session.InTransaction() }
+
+func (c *conn) ResetSession(context.Context) error {
+	if !c.IsValid() {
+		return driver.ErrBadConn
+	}
+	return nil
+}
+
+func (c *conn) Close() error {
+	c.session.Close()
+	return c.connector.disconnect()
+}
