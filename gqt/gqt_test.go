@@ -149,7 +149,7 @@ func TestUpdateFillsABareDivider(t *testing.T) {
 	if err := gqt.Run(t.Context(), path, gqt.Options{Update: true}); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := read(t, path), "table: t\ncolumn: a\nvalue: x\nfile: a.csv\nline: 2\n"; !strings.HasSuffix(got, want) {
+	if got, want := read(t, path), "table: t\ncolumn: a\nvalue: x\nfile: a.csv\nline: 2\nshows: x\ncaret: ^\n"; !strings.HasSuffix(got, want) {
 		t.Errorf("got:\n%s\nwant it to end in:\n%s", got, want)
 	}
 }
