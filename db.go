@@ -22,7 +22,8 @@ import (
 type Options struct {
 	// Threads is the most workers of one statement. The default is the machine's cores.
 	Threads int
-	// MemoryLimit is the bytes that all statements together may reserve. The default is 4 GiB.
+	// MemoryLimit is the bytes that all statements together may reserve. The default is half of
+	// the machine's memory, or of its cgroup's.
 	MemoryLimit int64
 	// WorkDir is where relative paths in statements start. The default is the process's own.
 	WorkDir string

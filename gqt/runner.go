@@ -54,8 +54,8 @@ func (r *runner) reopen() (err error) {
 	if err = r.close(); err != nil {
 		return err
 	}
-	// The width is fixed so that plans are the same on every machine.
-	if r.db, err = penstock.Open(filepath.Join(r.dir, "db"), &penstock.Options{Threads: 4, WorkDir: r.dir, Routing: r.hooks(&r.hosts)}); err != nil {
+	// The width and the memory are fixed so that plans are the same on every machine.
+	if r.db, err = penstock.Open(filepath.Join(r.dir, "db"), &penstock.Options{Threads: 4, MemoryLimit: 4 << 30, WorkDir: r.dir, Routing: r.hooks(&r.hosts)}); err != nil {
 		return err
 	}
 	r.session = r.db.Session()

@@ -6,8 +6,13 @@ import "github.com/penstockdb/penstock/storage"
 // stored already takes its turn among them.
 type fileSeries struct {
 	target int64
-	open   *storage.SegmentWriter
-	done   []storage.Segment
+	// A change of one row copies the file that has it. With growing, a file is at most a small part of
+	// what came before it, so that copy costs little beside the load, and a large load still makes few files.
+	growing bool
+	written int64
+
+	open *storage.SegmentWriter
+	done []storage.Segment
 }
 
 func (f *fileSeries) append(group storage.Group, create func() (*storage.SegmentWriter, error)) (err error) {
@@ -21,10 +26,18 @@ func (f *fileSeries) append(group storage.Group, create func() (*storage.Segment
 			return err
 		}
 	}
-	if err := f.open.Append(group.Encoded); err != nil || f.open.Size() < f.target {
+	if err := f.open.Append(group.Encoded); err != nil || f.open.Size() < f.fullBytes() {
 		return err
 	}
 	return f.endFile()
+}
+
+func (f *fileSeries) fullBytes() int64 {
+	const least, part = 8 << 20, 8
+	if f.growing {
+		return min(f.target, max(least, f.written/part))
+	}
+	return f.target
 }
 
 func (f *fileSeries) endFile() error {
@@ -32,7 +45,7 @@ func (f *fileSeries) endFile() error {
 		return nil
 	}
 	segment, err := f.open.Finish()
-	f.open, f.done = nil, append(f.done, segment)
+	f.open, f.done, f.written = nil, append(f.done, segment), f.written+segment.Bytes
 	return err
 }
 

@@ -20,6 +20,7 @@ type scan struct {
 	run    *run
 	scheme catalog.Scheme
 	slices [][]rowGroup
+	tests  []storage.Test
 
 	marks, without *removal // either may be nil
 }
@@ -83,7 +84,7 @@ func (s *scan) Slices(t *exec.Task) (_ int, err error) {
 	case s.Unless == nil || s.run.set(s.Unless).index == nil:
 		err = s.prune(t)
 	}
-	if s.marks != nil {
+	if s.tests = s.simpleTests(); s.marks != nil {
 		s.marks.scanned = s.slices
 	}
 	return len(s.slices), err
@@ -115,9 +116,9 @@ func (s *scan) readLocal(t *exec.Task, local *scanner, g rowGroup, push exec.Pus
 	if err := local.open(s.run.Snapshot, g.segment); err != nil {
 		return err
 	}
-	if !s.matters(func(c catalog.Column) types.Span { return local.Span(g.index, storage.FileColumn(s.Table, c)) }) {
+	if matters, err := s.groupMatters(local.SegmentReader, g.index); !matters || err != nil {
 		t.Count("row_groups_pruned", 1)
-		return nil
+		return err
 	}
 	t.Count("row_groups_read", 1)
 	bytes, err := local.reader.Start(local.File, g.index)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
@@ -77,4 +78,59 @@ func (s *scan) matters(span func(catalog.Column) types.Span) bool {
 		return false
 	}
 	return s.Near == nil || slices.ContainsFunc(s.Near, func(n plan.Near) bool { return s.run.keySets[n.Set].span.Meets(span(n.Column)) })
+}
+
+// groupMatters is matters for a row group of an open file, which also asks its Bloom filters.
+func (s *scan) groupMatters(file *storage.SegmentReader, group int) (bool, error) {
+	if !s.matters(func(c catalog.Column) types.Span { return file.Span(group, storage.FileColumn(s.Table, c)) }) {
+		return false, nil
+	}
+	for _, test := range s.tests {
+		if test.Op == storage.OpEqual || test.Op == storage.OpIn {
+			if lacks, err := file.Lacks(group, storage.FileColumn(s.Table, s.Columns[test.Column]), test.Values); lacks || err != nil {
+				return false, err
+			}
+		}
+	}
+	if s.Audited {
+		return true, file.CheckBlooms(group)
+	}
+	return true, nil
+}
+
+// simpleTests returns as much of what prunes the scan as a hook, or a Bloom filter, can be asked.
+func (s *scan) simpleTests() (tests []storage.Test) {
+	if s.Wanted != nil {
+		for _, c := range s.Wanted.Comparisons() {
+			tests = append(tests, storage.Test{Column: c.Column, Op: hookOps[c.Op], Values: c.Values})
+		}
+	}
+	within := func(c catalog.Column, span types.Span) {
+		at := slices.IndexFunc(s.Columns, func(read catalog.Column) bool { return read.ID == c.ID })
+		test := func(op storage.Op, v types.Value) {
+			// The other side's key may be a wider integer, whose bound this column cannot hold.
+			if v, misfit := types.Cast(v, c.Type); misfit == nil && v.Valid && at >= 0 {
+				tests = append(tests, storage.Test{Column: at, Op: op, Values: []types.Value{v}})
+			}
+		}
+		if types.Compare(span.Low, span.High) == 0 {
+			test(storage.OpEqual, span.Low)
+		} else {
+			test(storage.OpAtLeast, span.Low)
+			test(storage.OpAtMost, span.High)
+		}
+	}
+	for _, j := range s.Joined {
+		within(j.Column, s.run.sides[j.Side].spans[j.Key])
+	}
+	if len(s.Near) == 1 {
+		within(s.Near[0].Column, s.run.keySets[s.Near[0].Set].span)
+	}
+	return tests
+}
+
+var hookOps = map[expr.Op]storage.Op{
+	expr.Equal: storage.OpEqual, expr.Unequal: storage.OpUnequal, expr.Less: storage.OpLess, expr.AtMost: storage.OpAtMost,
+	expr.Greater: storage.OpGreater, expr.AtLeast: storage.OpAtLeast, expr.In: storage.OpIn,
+	expr.IsNull: storage.OpIsNull, expr.IsNotNull: storage.OpIsNotNull,
 }

@@ -22,7 +22,7 @@ type stageFiles struct {
 }
 
 func newStageFiles(r *run, node *plan.StageFiles) *stageFiles {
-	s := &stageFiles{StageFiles: node, run: r, scheme: node.Table.Scheme(), files: fileSeries{target: node.TargetBytes}}
+	s := &stageFiles{StageFiles: node, run: r, scheme: node.Table.Scheme(), files: fileSeries{target: node.TargetBytes, growing: r.compaction == nil}}
 	r.atEnd(s.files.abandon)
 	return s
 }

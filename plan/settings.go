@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/parser"
 )
@@ -28,7 +29,7 @@ type Settings struct {
 // DefaultSettings returns the settings of a new session.
 func DefaultSettings() Settings {
 	return Settings{
-		Threads: int64(runtime.GOMAXPROCS(0)), MemoryLimit: 4 << 30, SliceBytes: 8 << 20, BatchRows: 4096,
+		Threads: int64(runtime.GOMAXPROCS(0)), MemoryLimit: mem.DefaultLimit(), SliceBytes: 8 << 20, BatchRows: 4096,
 		MaxRecordBytes: 64 << 20, TargetFileBytes: 256 << 20, SealGrace: 15 * 60,
 	}
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
@@ -99,7 +100,10 @@ func FileColumn(t *catalog.Table, c catalog.Column) pq.Column {
 	if t.Kind == catalog.External {
 		c.ID = 0 // they go by name
 	}
-	return pq.Column{ID: int32(c.ID), Name: c.Name, Type: c.Type, Required: c.NotNull, Initial: c.InitialValue()}
+	isKey := slices.ContainsFunc(t.Constraints, func(k catalog.Constraint) bool {
+		return (k.Kind == catalog.PrimaryKey || k.Kind == catalog.Unique) && len(k.Columns) == 1 && k.Columns[0] == c.ID
+	})
+	return pq.Column{ID: int32(c.ID), Name: c.Name, Type: c.Type, Required: c.NotNull, Bloom: isKey, Initial: c.InitialValue()}
 }
 
 // FileColumns is FileColumn for several.

@@ -13,7 +13,7 @@ import (
 // limits, with the remotes, are the flags of every command that opens a database.
 type limits struct {
 	Threads     *string `placeholder:"N" help:"The most workers of a statement. The default is the machine's cores."`
-	MemoryLimit *string `placeholder:"SIZE" help:"The memory that statements may reserve, such as 256MiB. The default is 4GiB."`
+	MemoryLimit *string `placeholder:"SIZE" help:"The memory that statements may reserve, such as 256MiB. The default is half of the machine's, or of its cgroup's."`
 	remotes     `embed:""`
 
 	settings plan.Settings

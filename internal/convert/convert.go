@@ -81,8 +81,10 @@ func (c *Converter) ordinals(out *vec.Vector, in column, values []int64) {
 		c.integers(out, in, values, nil)
 	case c.format(t).Epoch != nil:
 		c.integers(out, in, values, c.format(t).Epoch)
-	default:
+	case c.format(t).Strptime != nil:
 		parseEach(c, out, in, values, c.times(t))
+	default:
+		c.isoTimes(out, in, values)
 	}
 }
 

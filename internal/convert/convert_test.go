@@ -1,6 +1,8 @@
 package convert_test
 
 import (
+	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -147,4 +149,40 @@ func TestSpellingsOfNullInEveryType(t *testing.T) {
 			[]string{value, "NULL", "NULL", "NULL", "NULL", "NULL", "NULL", "NULL", misfit, value, misfit})
 	}
 	check(t, c, vec.New(types.Of(types.Text)), []string{"", `""`, " ", "n/a", `"n/a"`, " n/a"}, []string{"NULL", "", " ", "NULL", "n/a", " n/a"})
+}
+
+// The kernels must agree with the general parser on every field, however nearly it is plain.
+func TestTimeKernelsAgainstTheParser(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 0))
+	pick := func(from ...string) string { return from[r.IntN(len(from))] }
+	var fields []string
+	for range 20_000 {
+		field := fmt.Appendf(nil, "%d-%02d-%02d", 1890+r.IntN(280), r.IntN(14), r.IntN(33))
+		if r.IntN(4) > 0 {
+			field = fmt.Appendf(field, "%s%02d:%02d:%02d%s%s", pick("T", " "), r.IntN(25), r.IntN(61), r.IntN(61),
+				pick("", "", ".", ".5", ".123", ".000001", ".1234560", ".123456789"), pick("", "", "Z", "+0000", "-02:30", "+05", "+24", " PM", " UTC", "+00:00Z"))
+		}
+		if r.IntN(5) == 0 {
+			field[r.IntN(len(field))] = "0123456789-:./T Z"[r.IntN(17)]
+		}
+		if field = bytes.TrimSpace(field); r.IntN(20) == 0 {
+			field = bytes.TrimSpace(field[:1+r.IntN(len(field))])
+		}
+		fields = append(fields, string(field))
+	}
+	for _, kind := range []types.Kind{types.Date, types.Timestamp, types.TimestampNano} {
+		out, fitting := vec.New(types.Of(kind)), 0
+		(&convert.Converter{}).Column(out, records(t, fields), 0, nil)
+		for row, field := range fields {
+			want, misfit := types.ParseTime([]byte(field), out.Type)
+			if got := out.Value(row); got.Valid != (misfit == nil) || got.Valid && got.Int != want {
+				t.Fatalf("%q as %s: got %v, want %d, %v", field, out.Type, got, want, misfit)
+			} else if got.Valid {
+				fitting++
+			}
+		}
+		if fitting < 2000 {
+			t.Errorf("only %d fields are a %s", fitting, out.Type)
+		}
+	}
 }

@@ -3,7 +3,6 @@ package convert
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -19,8 +18,7 @@ func (c *Converter) integers(out *vec.Vector, in column, values []int64, epoch *
 		most >>= 64 - 8*t.Width()
 	}
 	parse = punctuated(c, parse)
-	// A spelling of NULL such as -999 looks like any other number to the kernel.
-	if slices.ContainsFunc(c.Nulls, func(s string) bool { return s != "" && s[len(s)-1]-'0' <= 9 }) {
+	if c.nullLooksPlain() {
 		parseEach(c, out, in, values, parse)
 		return
 	}

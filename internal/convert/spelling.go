@@ -57,6 +57,12 @@ func (s *Spelling) spellsNull(field []byte) bool {
 	return slices.ContainsFunc(s.Nulls, func(s string) bool { return s == string(field) })
 }
 
+// nullLooksPlain reports whether a spelling of NULL, such as -999 or 1900-01-01, could pass for a value
+// with a kernel.
+func (s *Spelling) nullLooksPlain() bool {
+	return slices.ContainsFunc(s.Nulls, func(s string) bool { return strings.ContainsAny(s, "0123456789") })
+}
+
 // asTyped returns a value as a plain keyboard gives it: without full-width forms, a typographic minus,
 // or no-break spaces around it.
 func asTyped(b []byte) []byte {

@@ -31,6 +31,7 @@ type Keys struct {
 	bytes  []byte  // wide keys only
 	ends   []int32 // of each key in bytes, after a leading 0; empty for narrow keys
 
+	every, some     []int32 // rows is one of these
 	present         vec.Vector
 	ordinals        [][]int64
 	scratch         [][]int64
@@ -64,6 +65,12 @@ func (k *Keys) Encode(b *vec.Batch, columns []int, layout Layout) {
 	}
 	if !layout.wide() {
 		values, hashes := k.ordinals[0], k.hashes[:len(k.rows)]
+		if len(hashes) == len(values) {
+			for i, value := range values {
+				hashes[i] = mix(uint64(value))
+			}
+			return
+		}
 		for i, row := range k.rows {
 			hashes[i] = mix(uint64(values[row]))
 		}
@@ -94,10 +101,19 @@ func (k *Keys) findRows(b *vec.Batch, columns []int) {
 		k.present.InheritNulls(b.Columns[c])
 	}
 	if k.present.HasNulls() {
-		k.rows = vec.SetRows(k.rows[:0], k.present.Valid, b.Rows)
+		k.some = vec.SetRows(k.some[:0], k.present.Valid, b.Rows)
+		k.rows = k.some
 		return
 	}
-	k.rows = vec.AllRows(k.rows, b.Rows)
+	k.allRows(b.Rows)
+}
+
+// allRows lends k the numbers of n rows, which most batches need and none has to write again.
+func (k *Keys) allRows(n int) {
+	if len(k.every) < n {
+		k.every = vec.AllRows(k.every, n)
+	}
+	k.rows = k.every[:n]
 }
 
 // decode returns the values of a key.
@@ -130,15 +146,12 @@ const (
 	inverse    = 0xF1DE83E19937733D
 )
 
-// mix spreads every bit of x over the result. Each step can be undone.
+// mix keeps the last six bits of x, so that neighbours share a shard and a word, and spreads every
+// other bit over the rest of the result. Each step can be undone.
 func mix(x uint64) uint64 {
-	x = (x ^ x>>32) * multiplier
-	x = (x ^ x>>32) * multiplier
-	return x ^ x>>32
+	return fold(fold(fold(x&^wordMask)*multiplier)*multiplier) | x&wordMask
 }
 
-func unmix(x uint64) uint64 {
-	x = (x ^ x>>32) * inverse
-	x = (x ^ x>>32) * inverse
-	return x ^ x>>32
-}
+func unmix(x uint64) uint64 { return fold(fold(fold(x&^wordMask)*inverse)*inverse) | x&wordMask }
+
+func fold(x uint64) uint64 { return x ^ x>>32&^wordMask }

@@ -33,7 +33,8 @@ func (k *Keys) EncodeGroups(b *vec.Batch, columns []int, layout GroupLayout) {
 			k.picked.Columns[i] = plain
 		}
 	}
-	k.rows, k.hashes = vec.AllRows(k.rows, b.Rows), vec.Resize(k.hashes, b.Rows)
+	k.allRows(b.Rows)
+	k.hashes = vec.Resize(k.hashes, b.Rows)
 	k.encoded.Encode(k.picked.Columns, k.rows)
 	k.bytes, k.ends = k.encoded.Data, k.encoded.Ends
 	for i := range k.hashes {

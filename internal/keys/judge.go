@@ -30,6 +30,9 @@ type Judge struct {
 	Reserve func(bytes int64) error // raises the worker's memory to that much
 
 	table        table
+	words        words
+	hashes       []uint64
+	quick        int64    // the bytes of those two
 	firsts       []holder // by slot of the table
 	scratch      []byte
 	pass, passes uint64
@@ -43,6 +46,9 @@ var errOverBudget = errors.New("keys: the table outgrew its budget")
 // Repeated reports each entry whose key has already come most times. The entries of some rows,
 // which may be nil, do not count.
 func (j *Judge) Repeated(s *Set, without *Rows, share Share, most int64, report func(*Offence)) error {
+	if clean, err := j.noneRepeats(s, share); clean || err != nil {
+		return err
+	}
 	return j.inPasses(0, 1, func() error {
 		top, err := j.count(s, without, share)
 		if err != nil || top <= most {
@@ -50,7 +56,7 @@ func (j *Judge) Repeated(s *Set, without *Rows, share Share, most int64, report 
 		}
 		// Only now that there is an offence is it worth noting who holds each key.
 		t := &j.table
-		if err := j.Reserve(tableBytes(int64(t.size/2), t.wide) + int64(cap(t.arena)+8*len(t.counts))); err != nil {
+		if err := j.reserve(tableBytes(int64(t.size/2), t.wide) + int64(cap(t.arena)+8*len(t.counts))); err != nil {
 			return err
 		}
 		j.firsts = vec.Resize(j.firsts[:0], len(t.counts))
@@ -83,6 +89,11 @@ func (j *Judge) Repeated(s *Set, without *Rows, share Share, most int64, report 
 func (j *Judge) Scarce(wanted *Set, without *Rows, s *Set, share Share, least int64, report func(*Offence)) error {
 	if wanted.Len() == 0 {
 		return nil
+	}
+	if least == 1 {
+		if clean, err := j.noneMissing(wanted, s, share); clean || err != nil {
+			return err
+		}
 	}
 	return j.inPasses(0, 1, func() error {
 		if _, err := j.count(s, nil, share); err != nil {
@@ -121,7 +132,7 @@ func (j *Judge) inPasses(pass, passes uint64, judge func() error) error {
 func (j *Judge) count(s *Set, without *Rows, share Share) (_ int64, failure error) {
 	t, wide := &j.table, s.Layout.wide()
 	keys := min(s.Count(share), j.Budget/tableBytes(4, wide))
-	if err := j.Reserve(tableBytes(keys, wide)); err != nil {
+	if err := j.reserve(tableBytes(keys, wide)); err != nil {
 		return 0, err
 	}
 	t.reset(keys, wide)
@@ -154,7 +165,7 @@ func (j *Judge) makeRoom() error {
 	if table+int64(len(t.arena)) > j.Budget && t.used > fewKeys && j.passes < mostPasses {
 		return errOverBudget
 	}
-	if err := j.Reserve(table + int64(cap(t.arena))); err != nil {
+	if err := j.reserve(table + int64(cap(t.arena))); err != nil {
 		return err
 	}
 	if t.full() {

@@ -43,10 +43,11 @@ func (k *Keys) Spread(rows int) {
 			k.hashes[row] = k.hashes[keys]
 		} else {
 			k.spread++
-			k.hashes[row] = mix(k.spread)
+			k.hashes[row] = k.spread * multiplier
 		}
 	}
-	k.rows, k.ends = vec.AllRows(k.rows, rows), k.ends[:0]
+	k.allRows(rows)
+	k.ends = k.ends[:0]
 }
 
 // Append puts a sealed run, or nil, after the others. Calls must not overlap.

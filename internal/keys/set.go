@@ -46,6 +46,7 @@ type Run struct {
 	origin  Position
 	block   spill.Block
 	offsets [Shards + 1]int
+	words   [Shards + 1]uint32 // as offsets, but of the narrow entries that follow one of another word
 	entries int64
 }
 
@@ -68,6 +69,8 @@ func nextEntry(data []byte, wide bool) (hash uint64, row int, key, rest []byte) 
 type Collector struct {
 	data    []byte // entries in row order
 	sizes   [Shards]int
+	words   [Shards]uint32
+	last    [Shards]uint64 // the word of each shard's latest narrow entry, with its last bits set
 	entries int64
 }
 
@@ -79,19 +82,35 @@ func (c *Collector) Add(k *Keys, firstRow int) {
 	}
 	at, n := len(c.data), size*len(k.hashes)+len(k.bytes)
 	c.data = mem.Grow(c.data, n)[:at+n]
-	out := c.data[at:]
+	if c.entries += int64(len(k.hashes)); size == wideEntry {
+		c.addWide(c.data[at:], k, uint32(firstRow))
+	} else {
+		c.addNarrow(c.data[at:], k.hashes, k.rows, uint32(firstRow))
+	}
+}
+
+func (c *Collector) addNarrow(out []byte, hashes []uint64, rows []int32, firstRow uint32) {
+	for i, row := range rows[:len(hashes)] {
+		hash, entry := hashes[i], (*[narrowEntry]byte)(out[i*narrowEntry:])
+		le.PutUint64(entry[:], hash)
+		le.PutUint32(entry[8:], firstRow+uint32(row))
+		shard := uint8(shardOf(hash))
+		c.sizes[shard] += narrowEntry
+		c.words[shard] += uint32(oneIf(c.last[shard] != hash|wordMask))
+		c.last[shard] = hash | wordMask
+	}
+}
+
+func (c *Collector) addWide(out []byte, k *Keys, firstRow uint32) {
 	for i, hash := range k.hashes {
+		key := k.key(i)
 		le.PutUint64(out, hash)
-		le.PutUint32(out[8:], uint32(firstRow)+uint32(k.rows[i]))
-		n := size
-		if size == wideEntry {
-			le.PutUint32(out[12:], uint32(len(k.key(i))))
-			n += copy(out[wideEntry:], k.key(i))
-		}
+		le.PutUint32(out[8:], firstRow+uint32(k.rows[i]))
+		le.PutUint32(out[12:], uint32(len(key)))
+		n := wideEntry + copy(out[wideEntry:], key)
 		c.sizes[shardOf(hash)] += n
 		out = out[n:]
 	}
-	c.entries += int64(len(k.hashes))
 }
 
 // Size returns the memory that c needs, with what Seal takes for a moment.
@@ -114,7 +133,7 @@ func (c *Collector) Seal(s *Set, origin Position, account *mem.Account) (_ *Run,
 	}
 	r := &Run{origin: origin, entries: c.entries}
 	for shard, size := range c.sizes {
-		r.offsets[shard+1] = r.offsets[shard] + size
+		r.offsets[shard+1], r.words[shard+1] = r.offsets[shard]+size, r.words[shard]+c.words[shard]
 	}
 	out, next := mem.Buffer(len(c.data)), r.offsets
 	for data, wide := c.data, s.longEntries(); len(data) > 0; {

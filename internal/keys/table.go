@@ -34,8 +34,9 @@ func (t *table) reset(keys int64, wide bool) {
 	}
 }
 
-// home uses the low half of the hash; the shard and the pass use the high half.
-func home(hash, size uint64) uint64 { return hash & (1<<32 - 1) * size >> 32 }
+// home uses the low half of the hash; the shard and the pass use the high half. The multiplication
+// parts the keys that differ only in their last bits.
+func home(hash, size uint64) uint64 { return uint64(uint32(hash)*(multiplier>>32)) * size >> 32 }
 
 // find returns the slot that has the key, or else the empty one where it belongs.
 func (t *table) find(hash uint64, key []byte) uint64 {

@@ -25,6 +25,7 @@ type chunk struct {
 	meta       format.ColumnMetaData // with offsets from the chunk's start
 	dictionary []byte                // its page, if there is one
 	pages      []byte
+	bloom      []byte            // with its header, if there is one
 	source     *io.SectionReader // in place of those: where another file has the chunk
 }
 
@@ -35,6 +36,7 @@ type chunkWriter struct {
 	pending *vec.Vector // the rows of the next page
 	chunk   chunk
 	bounds  bounds
+	bloom   bloomBuilder
 	// pyarrow reads a column that another writer called a category only from PLAIN or a dictionary.
 	plainTexts bool
 
@@ -172,15 +174,18 @@ func (w *chunkWriter) finish() (chunk, error) {
 	done.meta.Type, done.meta.Codec, done.meta.PathInSchema = physicalType(w.Type), format.Snappy, []string{w.Name}
 	done.meta.DataPageOffset = int64(len(done.dictionary))
 	done.meta.Statistics.MinValue, done.meta.Statistics.MaxValue = w.bounds.encode(w.Type)
+	var err error
+	done.bloom, err = w.bloom.finish()
 	w.reset()
-	return done, nil
+	return done, err
 }
 
 func (w *chunkWriter) size() int64 {
-	return w.pending.Bytes() + w.dict.size() + int64(cap(w.chunk.pages))
+	return w.pending.Bytes() + w.dict.size() + int64(cap(w.chunk.pages)+8*cap(w.bloom.hashes))
 }
 
 func (w *chunkWriter) reset() {
 	w.pending.Reset(0)
+	w.bloom = bloomBuilder{hashes: w.bloom.hashes[:0]}
 	w.chunk, w.bounds, w.dictUsed, w.dictTried, w.dictOpen = chunk{}, bounds{}, 0, false, false
 }

@@ -16,7 +16,11 @@ func (w *chunkWriter) encodeValues(page *vec.Vector, nulls int) (format.Encoding
 		return format.Plain, nil, nil
 	}
 	if w.Type.Kind == types.Text {
-		return w.encodeTexts(page.Data, w.denseOffsets(page, nulls))
+		offsets := w.denseOffsets(page, nulls)
+		if w.Bloom {
+			w.bloom.add(&vec.Vector{Type: page.Type, Len: page.Len - nulls, Data: page.Data, Offsets: offsets}, w.scratch)
+		}
+		return w.encodeTexts(page.Data, offsets)
 	}
 	if nulls > 0 {
 		w.rows = vec.SetRows(w.rows[:0], page.Valid, page.Len)
@@ -25,6 +29,9 @@ func (w *chunkWriter) encodeValues(page *vec.Vector, nulls int) (format.Encoding
 		page.Valid = page.Valid[:0]
 		w.dense.AppendRows(page, w.rows)
 		page = &w.dense
+	}
+	if w.Bloom && takesBloom(w.Type) {
+		w.bloom.add(page, w.scratch)
 	}
 	switch physicalType(w.Type) {
 	case format.Boolean:
@@ -115,10 +122,10 @@ func (w *chunkWriter) encodeIntegers(page *vec.Vector) (_ format.Encoding, _ []b
 	return format.DeltaBinaryPacked, w.values, err
 }
 
-func (w *chunkWriter) narrow(words []int64) []int32 {
-	w.ints = vec.Resize(w.ints, len(words))
-	vec.Convert(w.ints, words)
-	return w.ints
+func (s *scratch) narrow(words []int64) []int32 {
+	s.ints = vec.Resize(s.ints, len(words))
+	vec.Convert(s.ints, words)
+	return s.ints
 }
 
 // tryDictionary numbers n values into w.numbers if a dictionary suits the chunk. It does if the

@@ -23,7 +23,7 @@ func LayoutOf(columns []Column) *Layout {
 	l := &Layout{}
 	for _, c := range columns {
 		field := leafOf([]format.SchemaElement{c.element()}, 0)
-		field.Initial = c.Initial
+		field.Initial, field.Bloom = c.Initial, c.Bloom
 		l.fields = append(l.fields, field)
 	}
 	return l

@@ -145,7 +145,7 @@ func (c *mergeColumn) addInitials(values *vec.Vector, rows int64) (err error) {
 }
 
 // copyChunk checks the pages of a chunk, and leaves the copying to the file's writer.
-func (m *Merger) copyChunk(c *mergeColumn, meta *format.ColumnMetaData, source stored) error {
+func (m *Merger) copyChunk(c *mergeColumn, meta *format.ColumnMetaData, source stored) (err error) {
 	r := &m.reader
 	start, end := r.next, r.end
 	copied := &chunk{source: io.NewSectionReader(r.file.in, start, end-start), meta: format.ColumnMetaData{
@@ -171,7 +171,8 @@ func (m *Merger) copyChunk(c *mergeColumn, meta *format.ColumnMetaData, source s
 		}
 	}
 	c.copied = copied
-	return nil
+	copied.bloom, err = r.file.readBloom(meta)
+	return err
 }
 
 // Finish returns the row group, and starts the next.

@@ -23,6 +23,7 @@ type Column struct {
 	Name     string
 	Type     types.Type
 	Required bool
+	Bloom    bool        // rows are looked up by it, so its chunks get Bloom filters
 	Initial  types.Value // of each row in a file that lacks the column
 }
 

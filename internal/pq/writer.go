@@ -21,7 +21,7 @@ type RowGroup struct {
 // Size returns the memory that g takes.
 func (g *RowGroup) Size() (n int64) {
 	for _, c := range g.chunks {
-		n += int64(cap(c.dictionary) + cap(c.pages))
+		n += int64(cap(c.dictionary) + cap(c.pages) + cap(c.bloom))
 	}
 	return n
 }
@@ -144,6 +144,12 @@ func (w *Writer) Append(g *RowGroup) error {
 			if err := w.copy(c.source); err != nil {
 				return err
 			}
+		}
+	}
+	for i, c := range g.chunks {
+		if meta := &group.Columns[i].MetaData; c.bloom != nil {
+			meta.BloomFilterOffset, meta.BloomFilterLength, meta.KeyValueMetadata = w.size, int32(len(c.bloom)), []format.KeyValue{bloomChecksum(c.bloom)}
+			w.write(c.bloom)
 		}
 	}
 	w.footer.RowGroups = append(w.footer.RowGroups, group)

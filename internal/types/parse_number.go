@@ -32,6 +32,12 @@ func ParseInt(b []byte, t Type) (int64, *Misfit) {
 func ParseDecimal(b []byte, t Type) (decimal128.Num, *Misfit) {
 	var zero decimal128.Num
 	rest, negative := cutSign(b)
+	if n, places, ok := plainNumber(rest); ok && places <= t.Scale && len(rest)+t.Scale-places <= min(t.Precision, 18) {
+		if n *= powersOfTen[t.Scale-places]; negative {
+			n = -n
+		}
+		return decimal128.FromI64(n), nil
+	}
 	var hi, lo uint64
 	// Zeros are held back until a digit follows them, so that any number of them may trail.
 	digits, zeros, exponent, seen, fraction := 0, 0, 0, false, false
@@ -75,6 +81,25 @@ scan:
 	return n, nil
 }
 
+var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+// plainNumber reads up to 18 bytes that are digits, with one point at most, as n / 10^places.
+func plainNumber(b []byte) (n int64, places int, ok bool) {
+	if len(b) == 0 || len(b) > 18 || b[0]-'0' > 9 {
+		return 0, 0, false
+	}
+	i := 0
+	for ; i < len(b) && b[i]-'0' <= 9; i++ {
+		n = 10*n + int64(b[i]-'0')
+	}
+	if i < len(b) && b[i] == '.' {
+		for i++; i < len(b) && b[i]-'0' <= 9; i, places = i+1, places+1 {
+			n = 10*n + int64(b[i]-'0')
+		}
+	}
+	return n, places, i == len(b)
+}
+
 // shiftIn multiplies a 128-bit number by 10^places and adds digit. The caller rules out overflow.
 func shiftIn(hi, lo uint64, places int, digit uint64) (uint64, uint64) {
 	for range places {
@@ -106,8 +131,23 @@ func parseExponent(b []byte) (int, bool) {
 
 // ParseFloat reads a correctly rounded REAL or DOUBLE.
 func ParseFloat(b []byte, t Type) (float64, *Misfit) {
+	digits, negative := cutSign(b)
+	// Where the type holds both n and the power exactly, their quotient is rounded once, and so rightly.
+	if n, places, ok := plainNumber(digits); ok && n > 0 {
+		exact := n < 1<<53
+		if t.Kind == Real {
+			exact = n < 1<<24 && places <= 10
+		}
+		if negative {
+			n = -n
+		}
+		if exact && t.Kind == Real {
+			return float64(float32(n) / float32(powersOfTen[places])), nil
+		} else if exact {
+			return float64(n) / float64(powersOfTen[places]), nil
+		}
+	}
 	f, err := strconv.ParseFloat(unsafe.String(unsafe.SliceData(b), len(b)), 8*t.Width())
-	digits, _ := cutSign(b)
 	switch {
 	case errors.Is(err, strconv.ErrRange):
 		return 0, OutOfRange

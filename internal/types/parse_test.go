@@ -187,3 +187,18 @@ func TestEpochRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestPlainFloatsAgainstStrconv(t *testing.T) {
+	r := rand.New(rand.NewPCG(11, 0))
+	for range 50_000 {
+		digits := strconv.FormatInt(r.Int64N(1<<(1+r.IntN(60))), 10)
+		point := r.IntN(len(digits) + 1)
+		text := pick(r, "", "-") + pick(r, "0", digits[:point]) + "." + pick(r, "", "000") + digits[point:]
+		for _, typ := range []Type{Of(Real), Of(Double)} {
+			want, _ := strconv.ParseFloat(text, 8*typ.Width())
+			if got, misfit := ParseFloat([]byte(text), typ); misfit != nil || math.Float64bits(got) != math.Float64bits(want) {
+				t.Fatalf("%s as %s: got %v, %v", text, typ, got, misfit)
+			}
+		}
+	}
+}

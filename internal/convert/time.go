@@ -1,0 +1,130 @@
+package convert
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"sync"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// The kernel takes these years, which every type of time holds whatever the offset.
+const firstPlainYear, plainYears = 1900, 256
+
+// monthStarts has the day on which each of those months begins, and then the day after the last.
+var monthStarts = sync.OnceValue(func() *[12*plainYears + 1]int32 {
+	var days [12*plainYears + 1]int32
+	for i := range days {
+		days[i] = int32(types.DaysSince1970(int64(firstPlainYear+i/12), int64(i%12+1), 1))
+	}
+	return &days
+})
+
+// isoTimes converts dates and timestamps in the usual spellings.
+func (c *Converter) isoTimes(out *vec.Vector, in column, values []int64) {
+	parse, k := c.times(out.Type), timeKernel{starts: monthStarts(), nanos: out.Type.Kind == types.TimestampNano}
+	if c.Zone != nil || c.nullLooksPlain() {
+		parseEach(c, out, in, values, parse)
+		return
+	}
+	plain := k.timestamps
+	if out.Type.Kind == types.Date {
+		plain = k.dates
+	}
+	for row := plain(values, in, 0); row < len(values); row = plain(values, in, row+1) {
+		values[row] = parseOne(c, out, row, in.at(row), parse)
+	}
+}
+
+// timeKernel converts rows, from the one given, while they are ISO 8601 with every digit written. It
+// returns the first row that is not. It reads whole words, which the padding of the text makes safe.
+type timeKernel struct {
+	starts *[12*plainYears + 1]int32
+	nanos  bool
+
+	// A file has one offset, or few, so the general parser reads each and the last is remembered.
+	suffix uint64 // its bytes, then its length
+	offset int64
+}
+
+// The bytes of "0000-00-" and of "00:00:00". XOR with one leaves the digits' values, and 0 for each mark.
+const (
+	yearAndMonth = 0x2D30302D30303030
+	timeOfDay    = 0x30303A30303A3030
+)
+
+// pairs returns a word whose byte i is the number that the digits at i and i+1 make.
+func pairs(digits uint64) uint64 { return digits*10 + digits>>8 }
+
+// day returns the days since 1970 of the ten bytes at the front of field.
+func (k *timeKernel) day(field *[32]byte) (_ int64, ok bool) {
+	head, tail := binary.LittleEndian.Uint64(field[:])^yearAndMonth, uint64(binary.LittleEndian.Uint16(field[8:]))^0x3030
+	both := pairs(head)
+	year, month, day := both&0xFF*100+both>>16&0xFF-firstPlainYear, both>>40&0xFF-1, pairs(tail)&0xFF-1
+	if notDigits(head)|notDigits(tail)|head&0xFF0000FF00000000 != 0 || year >= plainYears || month >= 12 {
+		return 0, false
+	}
+	days := int64(k.starts[12*year+month]) + int64(day)
+	return days, day < 31 && days < int64(k.starts[12*year+month+1])
+}
+
+func (k *timeKernel) dates(values []int64, in column, row int) int {
+	for i := row * in.stride; row < len(values); row, i = row+1, i+in.stride {
+		start := int(in.before[i]) + 1
+		days, ok := k.day((*[32]byte)(in.text[start:]))
+		if !ok || int(in.end[i])-start != len("2024-01-05") {
+			break
+		}
+		values[row] = days
+	}
+	return row
+}
+
+func (k *timeKernel) timestamps(values []int64, in column, row int) int {
+	const toSeconds = len("2024-01-05T10:00:00")
+	for i := row * in.stride; row < len(values); row, i = row+1, i+in.stride {
+		start, end := int(in.before[i])+1, int(in.end[i])
+		field := (*[32]byte)(in.text[start:])
+		days, ok := k.day(field)
+		clock := binary.LittleEndian.Uint64(field[11:]) ^ timeOfDay
+		both := pairs(clock)
+		hour, minute, second := both&0xFF, both>>24&0xFF, both>>48&0xFF
+		if !ok || end-start < toSeconds || field[10] != 'T' && field[10] != ' ' ||
+			notDigits(clock)|clock&0x0000FF0000FF0000 != 0 || hour > 23 || minute > 59 || second > 59 {
+			break
+		}
+		rest, micros := start+toSeconds, uint64(0)
+		if rest < end && field[toSeconds] == '.' {
+			fraction := binary.LittleEndian.Uint64(field[toSeconds+1:]) ^ zeros
+			digits := min(bits.TrailingZeros64(notDigits(fraction))/8, end-rest-1)
+			if digits == 0 || digits > 6 {
+				break
+			}
+			micros, rest = eightDigits(fraction&(1<<(8*digits)-1)<<16), rest+1+digits
+		}
+		if end-rest > len("+00:00") {
+			break
+		}
+		suffix := binary.LittleEndian.Uint64(in.text[rest:])&(1<<(8*(end-rest))-1) | uint64(end-rest)<<56
+		if suffix != k.suffix && !k.learn(in.text[rest:end], suffix) {
+			break
+		}
+		values[row] = (days*86400+int64(hour*3600+minute*60+second)-k.offset)*1e6 + int64(micros)
+		if k.nanos {
+			values[row] *= 1e3
+		}
+	}
+	return row
+}
+
+func (k *timeKernel) learn(text []byte, suffix uint64) bool {
+	if len(text) > 0 && text[0] != 'Z' && text[0] != '+' && text[0] != '-' {
+		return false
+	}
+	micros, misfit := types.ParseTime(append([]byte("1970-01-01T00:00:00"), text...), types.Of(types.Timestamp))
+	if misfit == nil {
+		k.suffix, k.offset = suffix, -micros/1e6
+	}
+	return misfit == nil
+}
