@@ -21,7 +21,7 @@ var dialect = csv.Dialect{Delimiter: ",", Quote: '"', MaxRecord: 1 << 20}
 
 // records splits a file whose second field is the one given. Digits lie on both sides of it, where
 // a kernel that loads whole words could pick them up.
-func records(t *testing.T, fields []string) *csv.Records {
+func records(t testing.TB, fields []string) *csv.Records {
 	t.Helper()
 	file := "99999999," + strings.Join(fields, ",99999999\n99999999,") + ",99999999\n"
 	text, cutter := csv.NewText(len(file)), csv.Cutter{Dialect: dialect}
@@ -172,11 +172,11 @@ func TestTimeKernelsAgainstTheParser(t *testing.T) {
 	}
 	for _, kind := range []types.Kind{types.Date, types.Timestamp, types.TimestampNano} {
 		out, fitting := vec.New(types.Of(kind)), 0
-		(&convert.Converter{}).Column(out, records(t, fields), 0, nil)
+		(&convert.Converter{}).Column(out, records(t, fields), 1, nil)
 		for row, field := range fields {
 			want, misfit := types.ParseTime([]byte(field), out.Type)
 			if got := out.Value(row); got.Valid != (misfit == nil) || got.Valid && got.Int != want {
-				t.Fatalf("%q as %s: got %v, want %d, %v", field, out.Type, got, want, misfit)
+				t.Fatalf("row %d, %q, as %s: got %v, want %d, %v", row, field, out.Type, got, want, misfit)
 			} else if got.Valid {
 				fitting++
 			}
