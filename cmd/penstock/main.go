@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 	_ "time/tzdata" // so that TIMEZONE works on a machine that has no zone files
 
 	"github.com/alecthomas/kong"
@@ -23,64 +22,36 @@ const (
 )
 
 type commands struct {
-	Run      runCommand      `cmd:"" default:"withargs" help:"Load CSV into checked Parquet tables, and query them. The word run may be left out."`
-	Gqt      gqtCommand      `cmd:"" help:"Run golden-query files."`
-	Maintain maintainCommand `cmd:"" help:"Compact and vacuum on a schedule."`
-	Serve    serveCommand    `cmd:"" help:"Hold partitions for databases on other hosts."`
-	Version  struct{}        `cmd:"" help:"Print the version."`
+	Run        runCommand        `cmd:"" default:"withargs" help:"Load CSV into checked Parquet tables, and query them. The word run may be left out."`
+	Gqt        gqtCommand        `cmd:"" help:"Run golden-query files."`
+	Maintain   maintainCommand   `cmd:"" help:"Compact and vacuum on a schedule."`
+	Serve      serveCommand      `cmd:"" help:"Hold partitions for databases on other hosts."`
+	Completion completionCommand `cmd:"" help:"Print a script that completes commands and flags in a shell."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
+
+	VersionFlag kong.VersionFlag `name:"version" help:"Print the version."`
 }
+
+// command is what each of the commands is. It returns the exit code.
+type command interface{ run(context.Context) int }
 
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	var cli commands
-	flags := kong.Must(&cli, kong.Name("penstock"), kong.Help(printHelp))
+	flags := kong.Must(&cli, kong.Name("penstock"), kong.Help(printHelp), kong.Vars{"version": "penstock " + version()})
+	if len(args) > 0 && args[0] == completeCommand {
+		for _, word := range completions(flags.Model, args[1:]) {
+			fmt.Println(word)
+		}
+		return exitOK
+	}
 	chosen, err := flags.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "penstock: %v\nRun penstock --help to see the flags.\n", err)
 		return exitUsage
 	}
-	switch chosen.Selected().Name {
-	case "gqt":
-		return cli.Gqt.run(context.Background())
-	case "maintain":
-		return cli.Maintain.run(context.Background())
-	case "serve":
-		return cli.Serve.run(context.Background())
-	case "version":
-		fmt.Println("penstock", version())
-		return exitOK
-	}
-	return cli.Run.run(context.Background())
-}
-
-// printHelp gives the program the help of its default command, whose flags kong would leave out.
-func printHelp(options kong.HelpOptions, asked *kong.Context) error {
-	if asked.Selected() != nil && asked.Selected() != asked.Model.DefaultCmd {
-		return kong.DefaultHelpPrinter(options, asked)
-	}
-	run, err := kong.Trace(asked.Kong, []string{asked.Model.DefaultCmd.Name})
-	if err != nil {
-		return err
-	}
-	if err := kong.DefaultHelpPrinter(options, run); err != nil {
-		return err
-	}
-	others := "\nOther commands:\n"
-	for _, command := range asked.Model.Children {
-		if command != asked.Model.DefaultCmd {
-			others += fmt.Sprintf("  %-10s %s\n", command.Name, command.Help)
-		}
-	}
-	_, err = fmt.Fprint(asked.Stdout, others)
-	return err
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "(unknown)"
+	return chosen.Selected().Target.Addr().Interface().(command).run(context.Background())
 }
 
 func exitCode(err error) int {

@@ -102,7 +102,7 @@ func TestPromptRunsStatementsAndSurvivesErrors(t *testing.T) {
 	term.press("SELECT name || 'é;水' AS s\rFROM person\rWHERE id = 2;\r", `{"s":"Boé;水"}`, "penstock> ")
 	term.press(upArrow+"\r", `{"s":"Boé;水"}`, "penstock> ")
 	term.press(".help\r", "LOAD CSV", "penstock> ")
-	term.press(".nope\r", "There is no command .nope", "penstock> ")
+	term.press(".nope\r", `there is no command \".nope\"`, "penstock> ")
 	term.press(".quit;\r")
 	term.wantExit(0)
 	term.want("rows", term.jsonl(countPeople), `{"n":2}`+"\n")

@@ -94,6 +94,7 @@ func (c *runCommand) runSession(ctx context.Context, session *penstock.Session, 
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills
 	if prompt {
+		printer.Note(fmt.Sprintf("Penstock, on %s. Type .help for help.", cmp.Or(c.DB, "a temporary database")))
 		err = repl.Run(ctx, session, printer)
 	} else {
 		err = c.runScripts(ctx, session, printer)

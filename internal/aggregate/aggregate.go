@@ -25,8 +25,13 @@ const (
 	Max   Name = "max"
 )
 
+// Names returns the functions.
+func Names() []string {
+	return []string{string(Count), string(Sum), string(Avg), string(Min), string(Max)}
+}
+
 // Is reports whether a function is an aggregate.
-func Is(name string) bool { return slices.Contains([]Name{Count, Sum, Avg, Min, Max}, Name(name)) }
+func Is(name string) bool { return slices.Contains(Names(), name) }
 
 // Func is an aggregate of values of one type.
 type Func struct {

@@ -60,13 +60,18 @@ func Call(op Op, args ...*Expr) (*Expr, error) {
 	return bind(op, slices.Clone(args))
 }
 
-func unknownFunction(op Op) error {
+// FunctionNames returns the names of the functions, sorted.
+func FunctionNames() []string {
 	names := []string{"now"} // which the binder turns into a constant
 	for name := range maps.Keys(functions) {
 		names = append(names, string(name))
 	}
 	slices.Sort(names)
-	e := errs.Unknown("function", string(op), names)
+	return names
+}
+
+func unknownFunction(op Op) error {
+	e := errs.Unknown("function", string(op), FunctionNames())
 	if other, ok := instead[op]; ok {
 		e.Hint = "write " + other
 	}

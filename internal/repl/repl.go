@@ -4,104 +4,126 @@ package repl
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"strings"
 
-	"github.com/reeflective/readline"
-	"golang.org/x/term"
-
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/internal/render"
-	"github.com/penstockdb/penstock/internal/screen"
 	"github.com/penstockdb/penstock/parser"
 )
 
-const help = `End a statement with a semicolon. Ctrl-C stops it, and Ctrl-D or .quit leaves.
+type repl struct {
+	session *penstock.Session
+	printer *render.Printer
+}
 
-  CREATE TABLE t (id BIGINT PRIMARY KEY, name TEXT NOT NULL);
-  LOAD CSV 'people.csv' INTO t MODE APPEND HEADER;
-  SELECT * FROM t WHERE id < 10 ORDER BY name LIMIT 5;
-  SHOW TABLES;  DESCRIBE t;  EXPLAIN ANALYZE SELECT count(*) FROM t;`
+// reader gets one input from the user: statements and commands, none of them unfinished.
+type reader func(context.Context) (string, error)
 
 // Run reads statements from the terminal until the user leaves or ctx ends.
 func Run(ctx context.Context, session *penstock.Session, printer *render.Printer) error {
-	shell, err := newShell(session)
-	if err != nil {
-		return err
-	}
-	_, _ = fmt.Fprintln(printer.Err, "Penstock. Type .help for help.")
-	for {
-		line, err := readLine(ctx, shell)
-		switch command := strings.TrimRight(strings.TrimSpace(line), "; "); {
-		case errors.Is(err, readline.ErrInterrupt):
-		case errors.Is(err, io.EOF), command == ".quit", command == ".exit":
-			return nil
-		case err != nil:
+	// Listening throughout keeps a Ctrl-C between two statements from ending the process.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+
+	r := &repl{session, printer}
+	read := r.plainReader(interrupts)
+	if render.Redraws(os.Stdout) && render.Redraws(os.Stderr) {
+		editor, err := r.newEditor(ctx)
+		if err != nil {
 			return err
-		case command == ".help":
-			_, _ = fmt.Fprintln(printer.Err, help)
-		case isCommand(command):
-			_, _ = fmt.Fprintf(printer.Err, "There is no command %s. Type .help for help.\n", screen.Escape(command))
-		default:
-			running, stop := signal.NotifyContext(ctx, os.Interrupt)
-			if err := printer.Run(running, session, strings.NewReader(line), ""); err != nil {
-				printer.Error(err)
-			}
-			stop()
+		}
+		read = editor.read
+	}
+	for {
+		input, err := read(ctx)
+		if err == nil {
+			err = r.run(ctx, input)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
 
-// readLine gives up when ctx ends. The library's read cannot be stopped, so it is left behind, and
-// the terminal is put back as the library would have left it.
-func readLine(ctx context.Context, shell *readline.Shell) (string, error) {
+// run runs an input up to its first failure. It returns an error only to end the session.
+func (r *repl) run(ctx context.Context, input string) error {
+	running, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	for _, entry := range split(input) {
+		var err error
+		if isCommand(entry) {
+			err = r.command(running, entry)
+		} else {
+			err = r.statements(running, entry)
+		}
+		switch {
+		case err == nil:
+		case errors.Is(err, errQuit):
+			return io.EOF
+		case ctx.Err() != nil:
+			return ctx.Err()
+		default:
+			r.printer.Error(err)
+			return nil
+		}
+	}
+	return nil
+}
+
+func (r *repl) statements(ctx context.Context, text string) error {
+	return r.printer.Run(ctx, r.session, strings.NewReader(text), "")
+}
+
+func (r *repl) prompt() string {
+	if r.session.InTransaction() {
+		return "penstock*> "
+	}
+	return "penstock> "
+}
+
+func isCommand(entry string) bool { return strings.HasPrefix(strings.TrimSpace(entry), ".") }
+
+// split cuts an input into commands and runs of statements. A command is a line that starts with a
+// dot where a statement could start.
+func split(input string) (entries []string) {
+	from, at := 0, 0
+	for line := range strings.Lines(input) {
+		if isCommand(line) && parser.Complete(input[from:at]) {
+			entries, from = append(entries, input[from:at], line), at+len(line)
+		}
+		at += len(line)
+	}
+	return append(entries, input[from:])
+}
+
+func finished(input string) bool {
+	entries := split(input)
+	return parser.Complete(entries[len(entries)-1])
+}
+
+// abandonable gives up on a read when ctx ends. The read cannot be stopped, so it is left behind.
+func abandonable(ctx context.Context, read func() (string, error)) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	stdin := int(os.Stdin.Fd())
-	state, err := term.GetState(stdin)
-	if err != nil {
-		return "", err
-	}
-	var line string
+	var text string
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		line, err = shell.Readline()
+		text, err = read()
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return line, err
+		return text, err
 	case <-ctx.Done():
-		const endBracketedPaste = "\x1b[?2004l"
-		_ = term.Restore(stdin, state) // the terminal may be gone
-		fmt.Println(endBracketedPaste)
 		return "", ctx.Err()
 	}
-}
-
-func isCommand(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), ".") }
-
-func newShell(session *penstock.Session) (*readline.Shell, error) {
-	shell := readline.NewShell()
-	// The library's defaults drop typed accents, and hang on a terminal that never reports its cursor.
-	for name, on := range map[string]bool{
-		"convert-meta": false, "input-meta": true, "output-meta": true, "cursor-position-probe": false, "enable-bracketed-paste": true,
-	} {
-		if err := shell.Config.Set(name, on); err != nil {
-			return nil, err
-		}
-	}
-	shell.Prompt.Primary(func() string {
-		if session.InTransaction() {
-			return "penstock*> "
-		}
-		return "penstock> "
-	})
-	shell.AcceptMultiline = func(line []rune) bool { return isCommand(string(line)) || parser.Complete(string(line)) }
-	return shell, nil
 }

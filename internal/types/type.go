@@ -59,6 +59,9 @@ var kindsByName = map[string]Kind{
 	"TIMESTAMP_NS": TimestampNano,
 }
 
+// Names returns the usual name of each type that a column may have.
+func Names() []string { return slices.Clone(kindNames[Boolean:TimestampNano]) }
+
 // Named returns the type that a name and its parameters spell.
 func Named(name string, params []int) (Type, error) {
 	kind, ok := kindsByName[strings.ToUpper(name)]

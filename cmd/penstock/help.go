@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+)
+
+// examples end the help of the command that has the name.
+var examples = map[string]string{
+	"run": `  penstock db                            open a prompt on the database in db
+  penstock db -f schema.sql -f load.sql  run two scripts
+  penstock db -c "LOAD CSV 'people.csv' INTO person MODE APPEND HEADER"
+  penstock db -c "SELECT * FROM person" --format csv > out.csv
+  penstock db -c "EXPLAIN ANALYZE SELECT count(*) FROM person"`,
+	"gqt": `  penstock gqt testdata
+  penstock gqt --update testdata/load/new.gqt`,
+	"maintain": `  penstock maintain db --once
+  penstock maintain db --every 10m --metrics 127.0.0.1:9464`,
+	"completion": `  source <(penstock completion bash)     in ~/.bashrc
+  source <(penstock completion zsh)      in ~/.zshrc, after compinit
+  penstock completion fish | source      in ~/.config/fish/config.fish`,
+}
+
+// printHelp gives the program the help of its default command, whose flags kong would leave out.
+func printHelp(options kong.HelpOptions, asked *kong.Context) (err error) {
+	var more string
+	if usual := asked.Model.DefaultCmd; asked.Selected() == nil || asked.Selected() == usual {
+		if asked, err = kong.Trace(asked.Kong, []string{usual.Name}); err != nil {
+			return err
+		}
+		more = "\nOther commands:\n"
+		for _, command := range asked.Model.Children {
+			if command != usual {
+				more += fmt.Sprintf("  %-11s %s\n", command.Name, command.Help)
+			}
+		}
+	}
+	if err := kong.DefaultHelpPrinter(options, asked); err != nil {
+		return err
+	}
+	if text, ok := examples[asked.Selected().Name]; ok {
+		more += "\nExamples:\n" + text + "\n"
+	}
+	_, err = fmt.Fprint(asked.Stdout, more)
+	return err
+}
+
+type versionCommand struct{}
+
+func (*versionCommand) run(context.Context) int {
+	fmt.Println("penstock", version())
+	return exitOK
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(unknown)"
+}

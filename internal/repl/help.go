@@ -1,0 +1,79 @@
+package repl
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/render"
+	"github.com/penstockdb/penstock/internal/screen"
+)
+
+const keysHelp = `A statement runs at its semicolon, and may span lines.
+Tab completes, Up and Ctrl-R recall, and Ctrl-C stops a statement.
+`
+
+// topic is examples that run one after another, as a test has them do.
+type topic struct{ name, examples string }
+
+const firstExamples = `CREATE TABLE person (id BIGINT PRIMARY KEY, name TEXT NOT NULL, born DATE);
+LOAD CSV 'people.csv' INTO person MODE APPEND HEADER;
+SELECT name, born FROM person ORDER BY born LIMIT 5;`
+
+var topics = []topic{
+	{"create", `-- Every constraint is checked by every write.
+CREATE NODE TABLE city (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE EDGE TABLE lives_in (FROM person TO city) CARDINALITY 0..1;
+CREATE TABLE sale (at TIMESTAMP, price DECIMAL(9,2) CHECK (price > 0))
+  PARTITION BY month(at);
+DESCRIBE sale;`},
+	{"load", `-- A load commits whole, or names its first bad row and changes nothing.
+LOAD CSV 'people.csv' INTO person MODE OVERWRITE HEADER;
+LOAD CSV 'more/*.csv' INTO person MODE MERGE HEADER
+  DELIMITER ';' NULL 'n/a';`},
+	{"query", `SELECT extract(year FROM born) AS year, count(*) FROM person GROUP BY 1;
+SELECT p.name, c.name AS city FROM person p
+  JOIN lives_in l ON l.src = p.id JOIN city c ON c.id = l.dst;`},
+	{"change", `-- The prompt has a * until the transaction ends.
+BEGIN;
+INSERT INTO person VALUES (100, 'Ada', '1815-12-10');
+UPDATE person SET name = upper(name) WHERE id = 100;
+DELETE FROM person WHERE born IS NULL;
+COMMIT;`},
+	{"explain", `EXPLAIN SELECT * FROM person WHERE id < 10;
+-- ANALYZE really runs the statement, and draws where its time went.
+EXPLAIN ANALYZE LOAD CSV 'people.csv' INTO person MODE OVERWRITE HEADER;`},
+	{"upkeep", `SHOW FILES FROM person;
+COMPACT TABLE person;
+VACUUM DRY RUN;
+VERIFY person;
+SHOW HISTORY;
+SET memory_limit = '1GiB';`},
+}
+
+func topicNames() (names []string) {
+	for _, t := range topics {
+		names = append(names, t.name)
+	}
+	return names
+}
+
+func (r *repl) help(_ context.Context, name string) error {
+	on := render.ScreenOf(r.printer.Err)
+	if name != "" {
+		at := slices.Index(topicNames(), strings.ToLower(name))
+		if at < 0 {
+			return errs.Hinted(errs.New(errs.Bind, "there is no topic %s", errs.Quote(name)), "the topics are %s", strings.Join(topicNames(), ", "))
+		}
+		_, err := fmt.Fprintf(r.printer.Err, "%s\n\n", highlight(on, topics[at].examples))
+		return err
+	}
+	text := keysHelp + "\n" + highlight(on, firstExamples) + "\n\n"
+	for _, c := range commands() {
+		text += on.Paint(screen.Yellow, c.name) + fmt.Sprintf(" %-*s  %s\n", 22-len(c.name), c.argument, c.about)
+	}
+	_, err := fmt.Fprintf(r.printer.Err, "%s\nTopics: %s\n\n", text, strings.Join(topicNames(), ", "))
+	return err
+}
