@@ -184,9 +184,9 @@ func (s *season) transact(tx *Tx, l *league) *league {
 }
 
 func TestChangesAreRefusedExactlyIfTheyBreakAConstraint(t *testing.T) {
-	const seeds, commits = 4, 25
+	const commits = 25
 	outcomes := map[Code]int{}
-	for seed := range seeds + *moreSeeds {
+	for seed := range sized[uint64](4, 1) + *moreSeeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			s, l := newSeason(t, seed)
 			versions := map[int64]*league{}
@@ -220,8 +220,8 @@ func TestChangesAreRefusedExactlyIfTheyBreakAConstraint(t *testing.T) {
 
 // Transactions that are each right by themselves may not be together.
 func TestRacingChangesCommitNoBrokenVersion(t *testing.T) {
-	const seeds, rounds = 4, 15
-	for seed := range seeds + *moreSeeds {
+	const rounds = 15
+	for seed := range sized[uint64](4, 1) + *moreSeeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			s, l := newSeason(t, seed)
 			for range rounds {

@@ -54,8 +54,8 @@ func (w *twins) change(c change) int {
 }
 
 func TestRandomQueriesAndChangesAgreeWithDuckDB(t *testing.T) {
-	const seeds, steps = 4, 40
-	for seed := range seeds + *moreSeeds {
+	steps := sized(40, 25)
+	for seed := range sized[uint64](4, 1) + *moreSeeds {
 		t.Run("seed="+strconv.FormatUint(seed, 10), func(t *testing.T) {
 			t.Parallel()
 			m := newChangeMaker(seed)
@@ -108,19 +108,20 @@ func TestEachBreakerSpillsUnderATightLimit(t *testing.T) {
 	for _, db := range []*DB{ample, tight} {
 		mustExec(t, db, "SET slice_bytes = '64KiB'; SET batch_rows = 256;"+create+"; LOAD CSV 'rows.csv' INTO t MODE APPEND")
 	}
-	for _, c := range []struct {
+	cases := []struct {
 		statement string
 		spills    []string
 		changes   bool
 	}{
 		{statement: "SELECT id, pad FROM t ORDER BY weight DESC, pad", spills: []string{"Sort"}},
 		{statement: "SELECT pad, count(*), sum(weight), max(skewed) FROM t GROUP BY pad", spills: []string{"Aggregate"}},
-		{statement: "SELECT skewed % 5, count(DISTINCT pad), min(pad) FROM t GROUP BY 1", spills: []string{"Aggregate"}},
 		{statement: "SELECT a.id, a.pad, b.id, b.pad FROM t a LEFT JOIN t b ON b.skewed = a.id AND b.weight > 3", spills: []string{"BuildJoin", "SpilledJoin", "Sort"}},
+		{statement: "SELECT skewed % 5, count(DISTINCT pad), min(pad) FROM t GROUP BY 1", spills: []string{"Aggregate"}},
 		{statement: "SELECT max(pad), count(*) FROM (SELECT pad FROM t UNION ALL SELECT pad FROM t)", spills: []string{"Buffer"}},
 		{statement: "UPDATE t SET id = id + 20000", spills: []string{"Buffer"}, changes: true},
 		{statement: "INSERT OR REPLACE INTO t (id, weight) SELECT id + 100, 1 FROM t", spills: []string{"BuildJoin", "Buffer"}, changes: true},
-	} {
+	}
+	for _, c := range sized(cases, cases[:3]) {
 		spilled, query := operatorCounts(t, tight, c.statement, "spilled_bytes"), c.statement
 		for _, operator := range c.spills {
 			if spilled[operator] == 0 {

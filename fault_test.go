@@ -110,8 +110,9 @@ func TestWriteIsAllOrNothingAtEveryFault(t *testing.T) {
 			case u.external(): // it commits a partition at a time
 				u.between = u.stateAfter("COMPACT PARTITION t (p = 0)")
 			}
-			n := 0
-			for ; u.fault(n, true); n++ {
+			step := sized(1, 40)
+			n := len(name) % step
+			for ; u.fault(n, true); n += step {
 				u.fault(n, false)
 			}
 			if n < 10 {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +19,15 @@ import (
 )
 
 var widths = []int{1, 2, 8}
+
+// sized returns how much of an exhaustive test to run. The race detector makes one several times
+// slower and needs no more than a sample; .ci/run also runs the whole without it.
+func sized[T any](whole, sample T) T {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return sample
+	}
+	return whole
+}
 
 // runner is a DB, a Session or a Tx.
 type runner interface {

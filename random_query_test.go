@@ -170,7 +170,7 @@ func (m *queryMaker) aggregate(in []term, c class) string {
 		return fmt.Sprintf("avg(%s%s)", distinct, m.value(in, oneOf(m.Rand, integers, decimals, floats)))
 	case c == integers && m.oneIn(2):
 		return oneOf(m.Rand, "count(*)", fmt.Sprintf("count(%s%s)", distinct, m.value(in, m.class())))
-	case c == integers && m.oneIn(2):
+	case c == integers && !m.oneIn(3):
 		return fmt.Sprintf("sum(%s%s)::BIGINT", distinct, m.value(in, c)) // DuckDB's has 128 bits
 	case (c == decimals || c == floats) && m.oneIn(2):
 		return fmt.Sprintf("sum(%s%s)", distinct, m.value(in, c))

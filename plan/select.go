@@ -153,7 +153,7 @@ func (q *selection) groupScope() scope {
 	return scope{timed: true, aggregate: q.aggregate, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
 		column, err := q.resolve(q.names, ref)
 		if it := q.alias(ref); it != nil && (err != nil || q.isGrouped() && q.keyFor(column) == nil) {
-			return it.value, nil
+			column, err = it.value, nil
 		}
 		return column, err
 	}}
@@ -185,10 +185,7 @@ func (q *selection) orderKey(e parser.Expr) (*expr.Expr, error) {
 // finish computes the results and, after them in all, the keys of ORDER BY.
 func (q *selection) finish(r relation, all []item, distinct bool, order []parser.OrderItem) (*result, error) {
 	shown := len(q.items)
-	values, twins := make([]*expr.Expr, shown), make([]int, len(order))
-	for i := range values {
-		values[i] = all[i].value
-	}
+	values, twins := mapped(all[:shown], func(it item) *expr.Expr { return it.value }), make([]int, len(order))
 	for i, key := range all[shown:] {
 		if twins[i] = slices.IndexFunc(values, func(v *expr.Expr) bool { return expr.Same(v, key.value) }); twins[i] >= 0 {
 			continue
