@@ -2,10 +2,12 @@ package operators
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/csv"
+	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/plan"
 )
 
@@ -21,19 +23,20 @@ func (s *csvSource) excerptNow(t *exec.Task, first int, records *csv.Records, in
 	}
 }
 
-// excerptLater shows the record of a fault, unless it has passed through a pipe.
-func (s *csvSource) excerptLater(f *fault) string {
-	_, line := s.locate(f.at)
-	in := &s.Inputs[s.places[f.at.Slice].input]
-	if in.Pipe {
-		return ""
+// annotate completes the refusal. It cannot show a record that has passed through a pipe.
+func (s *csvSource) annotate(f *fault) {
+	e, in := f.err, &s.Inputs[s.places[f.at.Slice].input]
+	spaced := e.Value != nil && strings.Trim(*e.Value, " ") != *e.Value
+	if spaced && (e.Code == errs.Check || e.Code == errs.Reference) && in.Dialect.Spaces != csv.DropSpaces {
+		e.Hint = "if the spaces around it are no part of it, add TRIM; else " + e.Hint
 	}
-	file, err := s.opener.Peek(in.File)
-	if err != nil {
-		return ""
+	if e.Excerpt != "" || in.Pipe {
+		return
 	}
-	defer file.Close()
-	return csv.ExcerptAt(file, line, in.Dialect, s.fieldsOf(f.rule, in)...)
+	if file, err := s.opener.Peek(in.File); err == nil { // the refusal stands without it
+		defer file.Close()
+		e.Excerpt = csv.ExcerptAt(file, e.Line, in.Dialect, s.fieldsOf(f.rule, in)...)
+	}
 }
 
 func (s *csvSource) fieldsOf(rule *plan.Rule, in *plan.CSVInput) (fields []int) {

@@ -61,7 +61,7 @@ func newCSVSource(r *run, node *plan.CSVSource) *csvSource {
 	for _, in := range node.Inputs {
 		s.counts.Skipped += in.Preamble.Skipped
 	}
-	r.result.Load, r.verdict.locate, r.verdict.excerpt = s.counts, s.locate, s.excerptLater
+	r.result.Load, r.verdict.locate, r.verdict.annotate = s.counts, s.locate, s.annotate
 	r.atEnd(s.close)
 	return s
 }

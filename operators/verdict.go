@@ -33,8 +33,8 @@ type verdict struct {
 	// The source sets it. With no file it is the row's number, and with no function the row has no place.
 	locate func(keys.Position) (file string, line int64)
 	byRow  bool // the files have rows, and no lines
-	// excerpt, if set, shows the input of a fault that does not show it yet.
-	excerpt func(*fault) string
+	// annotate, if set, adds to the refusal what the source knows of its record.
+	annotate func(*fault)
 	// origin, if set, returns the position that a row had before the rejects were taken out.
 	origin    func(keys.Position) keys.Position
 	ledger    *ledger
@@ -104,8 +104,8 @@ func (v *verdict) refusal() error {
 		f.err.Hint += "; REJECTS sets no row aside for this rule, and judges it without the rejected rows"
 	}
 	e := v.explain(f)
-	if e.Excerpt == "" && f.at.New && v.excerpt != nil {
-		e.Excerpt = v.excerpt(f)
+	if f.at.New && v.annotate != nil {
+		v.annotate(f)
 	}
 	if v.summarize != nil {
 		v.summarize(e)

@@ -2,12 +2,15 @@ package plan
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/convert"
+	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/types"
@@ -126,7 +129,11 @@ func (b *binder) nameColumns(source *CSVSource, o *loadOptions) error {
 		in := &source.Inputs[i]
 		names := in.Preamble.Header[:named(in.Preamble.Header)]
 		if !o.header && len(source.Table.Columns) == 0 {
-			names = make([]string, len(in.first))
+			fields, err := b.countFields(in, o)
+			if err != nil {
+				return err
+			}
+			names = make([]string, fields)
 		}
 		numberUnnamed(names)
 		for _, name := range matchHeader(names, source.Table).extra {
@@ -141,9 +148,27 @@ func (b *binder) nameColumns(source *CSVSource, o *loadOptions) error {
 	if o.names != nil {
 		return b.refuse(o.given["COLUMNS"], "COLUMNS drops every field", "name one")
 	}
-	e := &errs.Error{Code: errs.CSV, File: source.Inputs[0].Name, Message: "the file starts with no record to take the columns from"}
-	return errs.Hinted(e, "check SKIP, COMMENT and QUOTE, and that the file was written in full; or name the columns with COLUMNS (...)")
+	e := &errs.Error{Code: errs.CSV, File: source.Inputs[0].Name, Message: "the file has no record to take the columns from"}
+	return errs.Hinted(e, "check SKIP and COMMENT, and that the file was written in full; or name the columns with COLUMNS (...)")
 }
+
+// countFields reads the first record of a file that has no header.
+func (b *binder) countFields(in *CSVInput, o *loadOptions) (fields int, _ error) {
+	err := b.peek(in.File, func(r io.Reader) error {
+		first, err := csv.ReadPreamble(r, &in.Dialect, o.skip, true, mostFields)
+		fields = len(first.Header)
+		return err
+	})
+	if err != nil {
+		e := errs.From(err)
+		e.File = in.Name
+		return 0, e
+	}
+	return fields, nil
+}
+
+// markup matches how JSON, XML and HTML start. They can pass for CSV where no table says otherwise.
+var markup = regexp.MustCompile(`^(?i:\[?\{("|$)|\[$|<\?xml|<!doctype|<html)`)
 
 // numberUnnamed names each field that has no name after its place.
 func numberUnnamed(names []string) {
@@ -164,6 +189,10 @@ func numberUnnamed(names []string) {
 // warnOfDoubts tells where the table, though it loses nothing, may not be what the files mean.
 func (b *binder) warnOfDoubts(source *CSVSource, found *Findings, o *loadOptions) {
 	const most = 8
+	if in := source.Inputs[0]; len(in.first) > 0 && markup.MatchString(in.first[0]) {
+		b.warn("%s: the file starts like JSON, XML or HTML, and is read as CSV", in.Name)
+		return
+	}
 	if !o.header && slices.ContainsFunc(found.Columns, func(p convert.Profile) bool { return p.Headed() }) {
 		b.warn("%s: the first record is loaded as a row; if it names the columns, add HEADER", source.Inputs[0].Name)
 		return

@@ -122,7 +122,8 @@ func (f *TimeFormat) read(b []byte) (m moment, rest []byte, _ *Misfit) {
 	got := [parts]int64{partMonth: 1, partDay: 1, partYearDay: -1, partWeekday: -1}
 	exists := true
 	for _, s := range f.steps {
-		n, ok := int64(0), false
+		var n int64
+		var ok bool
 		switch s.verb {
 		case 0:
 			ok = len(b) > 0 && b[0] == s.literal
