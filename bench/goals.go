@@ -23,6 +23,7 @@ var goals = []goal{
 	{"graph", "speed against Kuzu or LadybugDB, the lesser", least, true, 10},
 	{"shapes", "speed against DuckDB, unchecked, the least", least, true, 1},
 	{"workers", "speed of two against one", least, true, 1.7},
+	{"rejects", "time with 1% rejects against a clean load", most, false, 2},
 	{"compact", "speed against DuckDB", least, true, 1.5},
 	{"queries", "speed against DuckDB, geometric mean", geometricMean, true, 0.5},
 	{"queries", "speed against DuckDB, the least", least, true, 0.2},
