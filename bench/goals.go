@@ -34,6 +34,9 @@ var goals = []goal{
 	{"start", "speed against DuckDB", least, true, 1},
 	{"memory", "peak at ten times the size", func(c comparisons) float64 { return peak(c) / peak(comparisons{c[0][1:]}) }, false, 1.5},
 	{"append", "time with 10,000 files against 100", most, false, 2},
+	{"remote-load", "time with half remote against local", most, false, 2},
+	{"remote-scan", "time with half remote against local", most, false, 2},
+	{"remote-fetch", "time with half remote against local", most, false, 2},
 }
 
 // speeds returns how many times as fast each side is as the last of its comparison.

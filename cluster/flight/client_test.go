@@ -10,6 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/types"
 )
 
 // typed has each type and physical width, with values at its edges.
@@ -114,6 +120,32 @@ func TestLongStreamsAndWideRowsArriveWhole(t *testing.T) {
 	_, err := db.Exec(t.Context(), "INSERT INTO note VALUES (-1, 1, $1)", wide)
 	must(t, err)
 	want(t, "the wide row is whole", db.rows("SELECT body FROM note WHERE id = -1")[0] == wide, true)
+}
+
+func TestRetainedBatchOutlivesItsScan(t *testing.T) {
+	t.Parallel()
+	s, o := serveThreeRows(t)
+	body := strings.Repeat("a", recycledBytes/2)
+	must(t, o.put(putOf(t, "db/east/t/0/a", 1, `[{"id": 1, "body": "`+body+`"}]`)))
+	must(t, o.put(putOf(t, "db/east/t/0/b", 1, `[{"id": 1, "body": "`+strings.ToUpper(body)+`"}]`)))
+	client, err := Dial(east(s.url))
+	must(t, err)
+	defer client.Close()
+	var kept []arrow.RecordBatch
+	for _, id := range []string{"a", "b", "b", "b"} {
+		rows, err := client.Hooks().BindScan(t.Context(), penstock.ScanRequest{
+			Segment: penstock.RoutedSegment{Partition: penstock.RoutedPartition{Database: "db", Table: "t", Handle: "east"}, ID: id, Rows: 1},
+			Schema:  schemaOf([]pq.Column{{ID: 2, Name: "renamed", Type: types.Type{Kind: types.Text}}}),
+		})
+		must(t, err)
+		for rows.Next() {
+			rows.RecordBatch().Retain()
+			kept = append(kept, rows.RecordBatch())
+		}
+		must(t, rows.Err())
+		rows.Release()
+	}
+	want(t, "the first row is as it came", kept[0].Column(0).ValueStr(0) == body, true)
 }
 
 func TestOneServerKeepsDatabasesAndHandlesApart(t *testing.T) {
