@@ -17,15 +17,16 @@ func TestFirstBadRowIsTheRefusalAtAnyWidth(t *testing.T) {
 	const first = 1500
 	faults := []struct {
 		record string // %d is the line
+		carets string
 		want   Error
 	}{
-		{"%d,c%[1]d,1", Error{Code: CodeCSV}},
-		{"%d,c%[1]d,big,1", Error{Code: CodeValue, Column: "size", Value: new("big")}},
-		{"%d,,1,1", Error{Code: CodeNotNull, Column: "code"}},
-		{"%d,c%[1]d,0,1", Error{Code: CodeCheck, Column: "size", Constraint: "item_size_check", Value: new("0")}},
-		{"9,c%d,1,1", Error{Code: CodeKey, Column: "id", Constraint: "item_pkey", Value: new("9"), FirstFile: "items.csv", FirstLine: 9}},
-		{"%d,c700,1,1", Error{Code: CodeUnique, Column: "code", Constraint: "item_code_key", Value: new("c700"), FirstFile: "items.csv", FirstLine: 700}},
-		{"%d,c%[1]d,1,99", Error{Code: CodeReference, Column: "owner", Constraint: "item_owner_fkey", Value: new("99")}},
+		{"%d,c%[1]d,1", "            ^", Error{Code: CodeCSV}},
+		{"%d,c%[1]d,big,1", "           ^^^", Error{Code: CodeValue, Column: "size", Value: new("big")}},
+		{"%d,,1,1", "     ^", Error{Code: CodeNotNull, Column: "code"}},
+		{"%d,c%[1]d,0,1", "           ^", Error{Code: CodeCheck, Column: "size", Constraint: "item_size_check", Value: new("0")}},
+		{"9,c%d,1,1", "^", Error{Code: CodeKey, Column: "id", Constraint: "item_pkey", Value: new("9"), FirstFile: "items.csv", FirstLine: 9}},
+		{"%d,c700,1,1", "     ^^^^", Error{Code: CodeUnique, Column: "code", Constraint: "item_code_key", Value: new("c700"), FirstFile: "items.csv", FirstLine: 700}},
+		{"%d,c%[1]d,1,99", "             ^^", Error{Code: CodeReference, Column: "owner", Constraint: "item_owner_fkey", Value: new("99")}},
 	}
 	for leader, fault := range faults {
 		t.Run(string(fault.want.Code), func(t *testing.T) {
@@ -47,6 +48,7 @@ func TestFirstBadRowIsTheRefusalAtAnyWidth(t *testing.T) {
 				}
 				want := fault.want
 				want.Table, want.File, want.Line, want.Message, want.Hint = "item", "items.csv", first, narrow.Message, narrow.Hint
+				want.Excerpt = fmt.Sprintf(fault.record, first) + "\n" + fault.carets
 				if want.Constraint == "" {
 					want.Constraint = narrow.Constraint
 				}

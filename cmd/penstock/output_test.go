@@ -35,7 +35,7 @@ func TestJSONLErrorHasItsFieldsAndComesLast(t *testing.T) {
 	e := sh.lastError(got)
 	sh.want("the error", e, map[string]any{
 		"code": "key", "message": e["message"].(string), "hint": e["hint"].(string), "table": "person", "column": "id", "constraint": "person_pkey",
-		"value": "7", "file": "in/b.csv", "line": 4.0, "first_file": "in/a.csv", "first_line": 2.0,
+		"value": "7", "file": "in/b.csv", "line": 4.0, "first_file": "in/a.csv", "first_line": 2.0, "excerpt": "7,Bo\n^",
 	})
 	sh.wantIn(got.Err, `{"warning":"empty.csv: the file is empty"}`+"\n")
 	sh.want("exit and receipts", []int{got.Exit, strings.Count(got.Out, "\n")}, []int{1, 1})
