@@ -29,7 +29,13 @@ type Options struct {
 	WorkDir string
 	// Routing lets a wrapper keep partitions of this database on other hosts.
 	Routing RoutingHooks
+	// ObjectStore lets the database, external tables and the files of LOAD and COPY be at URLs.
+	ObjectStore ObjectStore
 }
+
+// ObjectStore leads to the buckets of an object store. The package cluster/s3 makes one, and the zero
+// value is none.
+type ObjectStore = vfs.Plugin
 
 // DB is an open database. It is safe for concurrent use, and other processes may use the same
 // folder at the same time.
@@ -37,7 +43,7 @@ type DB struct {
 	store     *storage.Store
 	pool      *mem.Pool
 	indexes   *keys.Cache
-	files     vfs.FS // outside the database, which statements name
+	stores    vfs.Stores
 	workDir   string
 	temporary string // the folder to delete at Close
 
@@ -50,8 +56,8 @@ type DB struct {
 	open     map[*transaction]bool
 }
 
-// Open opens the database in the folder dir, which is created at the first write. If dir is empty,
-// the database is temporary, and Close deletes it. options may be nil.
+// Open opens the database in dir, a folder or a URL, which is created at the first write. If dir is
+// empty, the database is temporary, and Close deletes it. options may be nil.
 func Open(dir string, options *Options) (*DB, error) {
 	if options == nil {
 		options = &Options{}
@@ -73,14 +79,14 @@ func Open(dir string, options *Options) (*DB, error) {
 }
 
 func open(fsys vfs.FS, dir string, options Options) (_ *DB, err error) {
-	db := &DB{files: fsys, workDir: options.WorkDir, settings: plan.DefaultSettings(), open: map[*transaction]bool{}}
+	db := &DB{stores: vfs.Stores{Local: fsys, Plugin: options.ObjectStore}, workDir: options.WorkDir, settings: plan.DefaultSettings(), open: map[*transaction]bool{}}
 	for name, value := range map[string]int64{"threads": int64(options.Threads), "memory_limit": options.MemoryLimit} {
 		if value != 0 && err == nil {
 			err = db.settings.Set(name, strconv.FormatInt(value, 10))
 		}
 	}
 	if err == nil {
-		db.store, err = storage.Open(fsys, dir, options.Routing)
+		db.store, err = storage.Open(db.stores, dir, options.Routing)
 	}
 	if err != nil {
 		return nil, errs.From(err)

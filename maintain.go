@@ -101,13 +101,13 @@ func (m *maintenance) failed(ctx context.Context, log *slog.Logger, what string,
 
 // due plans COMPACT TABLE ... SEALED for each table.
 func (m *maintenance) due(ctx context.Context) (due []*plan.Compaction) {
-	t, err := m.db.begin()
+	t, err := m.db.begin(ctx)
 	if err != nil {
 		m.failed(ctx, m.log, "planning", err)
 		return nil
 	}
 	defer t.release()
-	snapshot := t.txn.Snapshot()
+	snapshot := t.txn.Snapshot(ctx)
 	defer snapshot.Close()
 	env := plan.Env{Database: snapshot, Settings: m.db.Session().settings, Now: time.Now()}
 	for _, table := range snapshot.Catalog().Tables() {

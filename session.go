@@ -165,7 +165,7 @@ func (s *Session) control(ctx context.Context, st *statement) (*Rows, error) {
 	case tree.Begin && t != nil:
 		err = errs.Hinted(errs.New(errs.Bind, "a transaction is open already"), "COMMIT or ROLLBACK it first")
 	case tree.Begin:
-		s.open, err = s.db.begin()
+		s.open, err = s.db.begin(ctx)
 	case t == nil:
 		err = errs.Hinted(errs.New(errs.Bind, "no transaction is open"), "outside BEGIN, each statement commits by itself")
 	default:

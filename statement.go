@@ -68,7 +68,7 @@ func (st *statement) runPlan(ctx context.Context, p *plan.Plan, env operators.En
 
 // run runs the statement in the open transaction or, if that is nil, in one of its own.
 func (st *statement) run(ctx context.Context, open *transaction) (*Rows, error) {
-	st.inputs = &input.Opener{Dir: st.db.workDir, FS: st.db.files}
+	st.inputs = &input.Opener{Dir: st.db.workDir, Stores: st.db.stores}
 	defer func() {
 		if !st.streams {
 			st.inputs.Close()
@@ -90,12 +90,12 @@ func (st *statement) attempt(ctx context.Context, open *transaction) (*Rows, err
 	if err != nil {
 		return nil, err
 	}
-	t, err := st.db.join(open)
+	t, err := st.db.join(ctx, open)
 	if err != nil {
 		leave()
 		return nil, err
 	}
-	snapshot := t.txn.Snapshot()
+	snapshot := t.txn.Snapshot(ctx)
 	end := func() []string {
 		defer leave()
 		snapshot.Close()
@@ -144,7 +144,7 @@ func (st *statement) stream(ctx context.Context, p *plan.Plan, snapshot *storage
 // complete runs a plan to its end, and commits it if the transaction is its own.
 func (st *statement) complete(ctx context.Context, t *transaction, p *plan.Plan, snapshot *storage.Snapshot, own bool) (*Rows, error) {
 	env, output := st.operatorEnv(snapshot), vec.BatchOf(p.Result)
-	if env.Stage = t.txn.Stage(); st.tree.Explain == nil {
+	if env.Stage = t.txn.Stage(ctx); st.tree.Explain == nil {
 		env.Output = func(b *vec.Batch) error {
 			output.AppendRange(b, 0, b.Rows)
 			return nil

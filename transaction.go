@@ -24,8 +24,8 @@ type transaction struct {
 	users int // guarded by db.mu
 }
 
-func (db *DB) begin() (*transaction, error) {
-	txn, err := db.store.Begin()
+func (db *DB) begin(ctx context.Context) (*transaction, error) {
+	txn, err := db.store.Begin(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,9 +37,9 @@ func (db *DB) begin() (*transaction, error) {
 }
 
 // join adds a user to the open transaction, or begins one if that is nil.
-func (db *DB) join(open *transaction) (*transaction, error) {
+func (db *DB) join(ctx context.Context, open *transaction) (*transaction, error) {
 	if open == nil {
-		return db.begin()
+		return db.begin(ctx)
 	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
@@ -104,7 +104,7 @@ func (t *transaction) commit(ctx context.Context, st *statement, report *explain
 }
 
 func (t *transaction) audit(ctx context.Context, st *statement, audits []catalog.Audit, report *explain.Report) error {
-	snapshot := t.txn.Snapshot()
+	snapshot := t.txn.Snapshot(ctx)
 	defer snapshot.Close()
 	p, err := plan.BindAudit(audits, t.txn.Began(), st.env(snapshot))
 	if err != nil {

@@ -30,6 +30,8 @@ func (r *run) define(ctx context.Context, p *plan.Plan) error {
 		r.change(&storage.Change{Kind: storage.AlterTable, Table: p.Alter})
 	case p.Drop != nil:
 		r.change(&storage.Change{Kind: storage.DropTable, Table: p.Drop})
+	case p.Grace != nil:
+		r.change(&storage.Change{Kind: storage.SetGrace, Grace: *p.Grace})
 	case p.History != nil:
 		r.change(&storage.Change{Kind: storage.SetHistory, History: *p.History})
 	case p.DropPartitions != nil:

@@ -37,8 +37,9 @@ func (b *binder) alter(s *parser.Alter) error {
 
 func (b *binder) alterDatabase(s *parser.Set) error {
 	b.plan.Statement = "ALTER DATABASE"
-	if fold(s.Name) != "history" {
-		return b.src.Locate(s.Name.Offset, errs.Unknown("database setting", s.Name.Text, []string{"history"}))
+	name := fold(s.Name)
+	if name != "history" && name != "grace" {
+		return b.src.Locate(s.Name.Offset, errs.Unknown("database setting", s.Name.Text, []string{"history", "grace"}))
 	}
 	v, err := b.constant(s.Value)
 	if err != nil {
@@ -49,9 +50,13 @@ func (b *binder) alterDatabase(s *parser.Set) error {
 		keep, ok = 0, true
 	}
 	if !ok || keep%time.Millisecond != 0 {
-		return b.refuse(s.Value.Offset(), "history cannot be "+v.Literal(), "give a time such as '7 days' or '12 hours', or 'off'")
+		return b.refuse(s.Value.Offset(), name+" cannot be "+v.Literal(), "give a time such as '7 days' or '12 hours', or 'off'")
 	}
-	b.plan.History = &keep
+	if name == "grace" {
+		b.plan.Grace = &keep
+	} else {
+		b.plan.History = &keep
+	}
 	return nil
 }
 

@@ -35,7 +35,7 @@ type Plan struct {
 	Alter          *catalog.Table // as it is to be
 	Drop           *catalog.Table
 	DropPartitions *DropPartitions
-	History        *time.Duration
+	History, Grace *time.Duration
 	// Expire asks for a commit before the pipelines run, which lets old versions go.
 	Expire bool
 

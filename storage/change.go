@@ -26,6 +26,8 @@ const (
 	DropPartition Kind = "drop partition"
 	Move          Kind = "move partition"
 	SetHistory    Kind = "alter database"
+	SetGrace      Kind = "set grace"
+	Fence         Kind = "fence"  // takes a version, so that a commit in doubt cannot
 	Expire        Kind = "vacuum" // changes nothing itself; every commit lets old versions go
 )
 
@@ -38,9 +40,11 @@ type Change struct {
 	// KeepsKeys says that each row which the swaps drop is added again, as far as other rows depend on it.
 	KeepsKeys bool
 	History   time.Duration
+	Grace     time.Duration
 	Spec      catalog.Spec // the partitions that are dropped
 
 	rehomings []rehoming
+	swept     []string
 }
 
 // Swap puts some segments, or none, in the place of others.
@@ -68,7 +72,13 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 	case SetHistory:
 		m.History = c.History.Milliseconds()
 		return touch, nil
-	case Expire:
+	case SetGrace:
+		m.Grace = new(c.Grace.Milliseconds())
+		return touch, nil
+	case Expire, Fence:
+		if c.swept != nil {
+			m.SweepEpoch, m.pending.Swept = m.Generation, c.swept
+		}
 		return touch, nil
 	case CreateTable:
 		if m.catalog, err = m.catalog.With(c.Table); err == nil {

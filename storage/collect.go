@@ -3,25 +3,7 @@ package storage
 import (
 	"errors"
 	"slices"
-	"strconv"
 )
-
-// pins are the generations that readers hold.
-type pins []int64
-
-func (s *Store) pinned() (held pins, _ error) {
-	names, err := s.holders(pinsDir)
-	for _, name := range names {
-		if generation, err := strconv.ParseInt(name, 10, 64); err == nil {
-			held = append(held, generation)
-		}
-	}
-	return held, err
-}
-
-func (p pins) need(r retired) bool {
-	return slices.ContainsFunc(p, func(g int64) bool { return r.Since <= g && g < r.Until })
-}
 
 func (r retired) isLocal() bool { return r.Remote.Handle == "" }
 
@@ -31,11 +13,11 @@ func (s *Store) collect(m *manifest) (gone map[string]bool, _ error) {
 	if len(m.Retired) == 0 {
 		return nil, nil
 	}
-	pins, err := s.pinned()
+	needed, err := s.guard().readers(s.dir)
 	if err != nil {
 		return nil, err
 	}
-	unneeded := slices.DeleteFunc(slices.Clone(m.Retired), pins.need)
+	unneeded := slices.DeleteFunc(slices.Clone(m.Retired), needed)
 	if len(unneeded) == 0 {
 		return nil, nil
 	}
@@ -46,14 +28,16 @@ func (s *Store) collect(m *manifest) (gone map[string]bool, _ error) {
 	if gone, err = s.collectRemote(slices.DeleteFunc(slices.Clone(unneeded), retired.isLocal), false); err != nil {
 		failures = append(failures, err)
 	}
+	var names []string
 	for _, r := range unneeded {
-		if !r.isLocal() {
-			continue
+		if r.isLocal() {
+			names = append(names, r.Path)
 		}
-		if err := s.remove(r.Path); err != nil {
-			failures = append(failures, err)
-		} else {
-			gone[r.Path] = true
+	}
+	failed := s.files.Remove(s.dir, names...)
+	for _, name := range names {
+		if gone[name] = failed[name] == nil; !gone[name] {
+			failures = append(failures, failed[name])
 		}
 	}
 	return gone, errors.Join(failures[:min(len(failures), 3)]...)
@@ -65,7 +49,7 @@ func (s *Store) makeDurable(m *manifest) error {
 	if s.durable.Load() >= m.Generation {
 		return nil
 	}
-	err := s.fs.SyncDir(s.dir)
+	err := s.files.Sync(s.dir)
 	if err == nil {
 		s.durable.Store(m.Generation)
 	}

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -14,21 +13,81 @@ import (
 var ErrRace = errors.New("storage: another writer committed first")
 
 // Commit makes the changes the next version, durably, and returns its number.
-func (t *Txn) Commit() (int64, error) {
+func (t *Txn) Commit() (int64, error) { return t.commit(t.settle) }
+
+// commit has settle find out what became of a manifest that was sent and not answered.
+func (t *Txn) commit(settle func(*vfs.Doubt) error) (int64, error) {
 	if err := t.register(); err != nil {
 		return 0, err
 	}
-	stage := t.Stage()
+	stage := t.Stage(t.store.ctx)
 	next, err := t.prepare(stage)
 	if err == nil {
 		err = t.store.swap(t.base.Generation, next)
 	}
-	t.unsure = errs.CodeOf(err) == errs.CommitUnknown
-	if t.keep = err == nil || t.unsure; !t.keep {
+	if doubt, ok := errors.AsType[*vfs.Doubt](err); ok && doubt.Sent {
+		err = settle(doubt)
+	}
+	doubt, unsure := errors.AsType[*vfs.Doubt](err)
+	if t.unsure, t.keep = unsure, unsure || err == nil; !t.keep {
 		stage.Discard()
 		return 0, err
 	}
-	return next.Generation, err
+	if unsure {
+		e := errs.New(errs.CommitUnknown, "version %d may or may not be committed: %v", next.Generation, doubt)
+		e.Err = doubt.Err
+		return next.Generation, errs.Hinted(e, "once the storage works again, it is committed if SHOW HISTORY lists the id %s", t.id)
+	}
+	return next.Generation, nil
+}
+
+// settle looks whose commit took the version, after making sure that someone's has (rule 3).
+func (t *Txn) settle(doubt *vfs.Doubt) error {
+	const mostLooks = 3
+	var fenceID string
+	for range mostLooks {
+		fence, err := t.store.Begin(t.store.ctx)
+		if err != nil {
+			break
+		}
+		var winner string
+		if fence.Began() > t.base.Generation {
+			_ = t.store.commitsAfter(fence.base, t.base.Generation, func(c *commit) bool { winner = c.ID; return false })
+		} else if fence.Apply(&Change{Kind: Fence}) == nil {
+			fenceID = fence.id
+			_, _ = fence.commit(func(d *vfs.Doubt) error { return d }) // the next look tells
+		}
+		switch _ = fence.Close(); winner {
+		case "":
+		case t.id:
+			return nil
+		case fenceID:
+			return doubt.Err
+		default:
+			return ErrRace
+		}
+	}
+	return doubt
+}
+
+// register makes the transaction known as a writer before it has any file (rule 6).
+func (t *Txn) register() (err error) {
+	if t.writer != nil {
+		return nil
+	}
+	s := t.store
+	if t.base == absent {
+		if err := s.create(); err != nil {
+			return err
+		}
+	}
+	if t.writer, err = s.guard().register(s.dir, writersDir+"/"+t.id); err == nil && t.base == absent {
+		// Files that the transaction replaces itself need some pin to protect them.
+		var pin hold
+		pin, err = s.guard().pin(s.dir, 0)
+		t.pins = append(t.pins, pin)
+	}
+	return err
 }
 
 // prepare returns the manifest to commit, with its new lists on stage and synced.
@@ -58,26 +117,31 @@ func (t *Txn) prepare(stage *Stage) (_ *manifest, err error) {
 		return nil, err
 	}
 	next.Oldest, next.Retired = oldest, append(next.Retired, expired...)
+	for i := range next.Retired {
+		if r := &next.Retired[i]; r.At.IsZero() {
+			r.At = record.Time.Truncate(time.Millisecond)
+		}
+	}
 	return next, stage.Sync()
 }
 
 // create gives a new database its folder and an empty manifest.
 func (s *Store) create() error {
-	if err := s.fs.MkdirAll(s.dir); err != nil {
+	if err := s.files.Prepare(s.dir); err != nil {
 		return err
 	}
-	// Any of the folders above may be new, made by this writer or by one that races it. One that
-	// cannot be opened was made by neither.
-	for dir := s.dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if err := s.fs.SyncDir(filepath.Dir(dir)); err != nil && !readOnly(err) {
-			return err
-		}
-	}
 	err := s.swap(beforeCreation, &manifest{ID: newID()})
-	if errors.Is(err, ErrRace) {
-		return s.fs.SyncDir(s.dir)
+	if doubt, ok := errors.AsType[*vfs.Doubt](err); ok {
+		// An empty database is the same whether it exists or not, and whoever made it.
+		if m, err := s.readManifest(); !doubt.Sent || err != nil || m == absent {
+			return doubt.Err
+		}
+		return nil
 	}
-	return certain(err) // an empty database is the same whether it exists or not
+	if errors.Is(err, ErrRace) {
+		return s.files.Sync(s.dir)
+	}
+	return err
 }
 
 // beforeCreation is the generation of a database that has no manifest.
@@ -96,24 +160,21 @@ func (s *Store) swap(expected int64, next *manifest) error {
 	if err != nil {
 		return err
 	}
-	lock, err := s.fs.Lock(s.path(lockFile), vfs.Exclusive)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	current, err := s.readManifest()
-	if err != nil {
-		return err
-	}
-	if (current == absent) != (expected == beforeCreation) || current != absent && current.Generation != expected {
-		return ErrRace
-	}
-	if renamed, err := replaceFile(s.fs, s.path(manifestFile), encoded); err != nil {
-		if renamed {
-			e := errs.New(errs.CommitUnknown, "version %d may or may not be committed: %v", next.Generation, err)
-			e.Err = err
-			return errs.Hinted(e, "once the disk works again, it is committed if SHOW HISTORY lists the id %s", next.pending.ID)
+	err = s.files.Update(s.dir, manifestFile, func(stored []byte) ([]byte, error) {
+		generation := int64(beforeCreation)
+		if stored != nil {
+			current, err := s.decoded(stored)
+			if err != nil {
+				return nil, err
+			}
+			generation = current.Generation
 		}
+		if generation != expected {
+			return nil, ErrRace
+		}
+		return encoded, nil
+	})
+	if err != nil {
 		return err
 	}
 	s.durable.Store(next.Generation)
@@ -122,19 +183,4 @@ func (s *Store) swap(expected int64, next *manifest) error {
 	s.encoded, s.current = encoded, next
 	s.forgetLists(next)
 	return nil
-}
-
-// replaceFile gives a file new content, atomically and durably. The caller holds its lock. If it
-// fails, renamed says whether the new content may be in place.
-func replaceFile(fsys vfs.FS, path string, content []byte) (renamed bool, _ error) {
-	temporary := path + ".tmp"
-	if err := vfs.WriteFile(fsys, temporary, content); err != nil {
-		_ = fsys.Remove(temporary) // the next commit overwrites what stays
-		return false, err
-	}
-	if err := fsys.Rename(temporary, path); err != nil {
-		// A rename that reports failure may have happened. It has not if its source is still there.
-		return fsys.Remove(temporary) != nil, err
-	}
-	return true, fsys.SyncDir(filepath.Dir(path))
 }

@@ -1,34 +1,41 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // Locate checks that a folder can be an external table. It returns the absolute path, and the
 // names of the Hive-style levels under it.
 func (s *Snapshot) Locate(location string) (absolute string, levels []string, err error) {
-	fsys := s.store.fs
-	if absolute, err = filepath.Abs(location); err != nil {
+	if absolute, err = vfs.Abs(location); err != nil {
 		return "", nil, err
 	}
-	if _, err := fsys.List(absolute); err != nil {
-		return "", nil, errs.Hinted(errs.From(err), "LOCATION names a folder that exists")
+	files, err := s.store.stores.At(s.store.ctx, absolute)
+	if err != nil {
+		return "", nil, err
 	}
-	ours, theirs := resolved(s.store.dir), resolved(absolute)
-	if within(ours, theirs) || within(theirs, ours) {
+	if _, err := files.List(absolute, ""); err != nil {
+		e := errs.From(err)
+		e.Hint = cmp.Or(e.Hint, "LOCATION names a folder that exists")
+		return "", nil, e
+	}
+	if vfs.Within(s.store.dir, absolute) || vfs.Within(absolute, s.store.dir) {
 		return "", nil, errs.Hinted(errs.New(errs.Bind, "the folder %s overlaps the database", absolute), "keep the two apart")
 	}
 	for dir := absolute; ; {
-		entries, err := fsys.List(dir)
+		entries, err := files.List(dir, "")
 		at := slices.IndexFunc(entries, func(e fs.DirEntry) bool {
 			_, _, ok := catalog.SplitFolder(e.Name())
 			return ok && e.IsDir()
@@ -37,44 +44,32 @@ func (s *Snapshot) Locate(location string) (absolute string, levels []string, er
 			return absolute, levels, err
 		}
 		name, _, _ := catalog.SplitFolder(entries[at].Name())
-		dir, levels = filepath.Join(dir, entries[at].Name()), append(levels, name)
+		dir, levels = vfs.Join(dir, entries[at].Name()), append(levels, name)
 	}
-}
-
-// resolved follows the links in as much of a path as exists.
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
-}
-
-func within(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // walk finds the folders of the partitions that spec picks. Their keys have TEXT for a VALUE.
 func (s *Store) walk(t *catalog.Table, spec catalog.Spec, warn func(string)) (found []Partition, _ error) {
-	scheme := t.Scheme()
-	found = []Partition{{folder: &folder{store: s, dir: t.Location}}}
+	files, err := s.stores.At(s.ctx, t.Location)
+	if err != nil {
+		return nil, err
+	}
+	scheme, guard := t.Scheme(), s.guardOf(files)
+	found = []Partition{{folder: &folder{files: files, guard: guard, dir: t.Location}}}
 	for level := range scheme {
 		var below []Partition
 		for _, p := range found {
-			entries, err := s.fs.List(p.folder.dir)
+			entries, err := files.List(p.folder.dir, "")
 			if err != nil && (level == 0 || !errors.Is(err, fs.ErrNotExist)) {
 				return nil, err
 			}
 			for _, e := range entries {
-				path := filepath.Join(p.folder.dir, e.Name())
+				path := p.folder.path(e.Name())
 				value, ok := scheme[level].Parse(e.Name())
 				switch isDir := e.IsDir() || e.Type() == fs.ModeSymlink && filepath.Ext(path) != ".parquet"; {
 				case ok && isDir && spec.Allows(level, value):
 					name := strings.TrimPrefix(p.Name+"/"+e.Name(), "/")
-					below = append(below, Partition{Name: name, Key: append(slices.Clip(p.Key), value), folder: &folder{store: s, dir: path}})
+					below = append(below, Partition{Name: name, Key: append(slices.Clip(p.Key), value), folder: &folder{files: files, guard: guard, dir: path}})
 				case ok && isDir, e.Name()[0] == '.', e.Name()[0] == '_':
 				case isDir || filepath.Ext(path) == ".parquet":
 					warn(fmt.Sprintf("%s is not read: only folders named %s=... belong there", path, scheme[level].Name))
@@ -97,12 +92,15 @@ func (s *Snapshot) Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*cat
 	if err != nil {
 		return nil, err
 	}
-	for i := range partitions {
-		p, room := &partitions[i], 0
+	if len(partitions) > 0 {
+		var room atomic.Int64
 		if hold {
-			room = mostHeldFiles() - len(s.open)
+			room.Store(int64(partitions[0].folder.guard.mostOpen() - len(s.open)))
 		}
-		p.Err = p.folder.read(room)
+		vfs.Each(partitions[0].folder.files, partitions, func(p *Partition) { p.Err = p.folder.read(&room) })
+	}
+	for i := range partitions {
+		p := &partitions[i]
 		for _, f := range p.folder.live {
 			if p.Segments = append(p.Segments, f.segment(p)); f.held != nil {
 				s.open = append(s.open, f)

@@ -2,10 +2,12 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -18,7 +20,8 @@ const reserved = "penstock-compacted-"
 
 // folder is one partition of an external table, as one consistent read found it.
 type folder struct {
-	store    *Store
+	files    vfs.Store
+	guard    guard
 	dir      string
 	manifest *folderManifest // nil if there is none
 	live     []*foreignFile
@@ -28,6 +31,7 @@ type folder struct {
 // foreignFile is a live file of a folder.
 type foreignFile struct {
 	identity
+	files  vfs.Store
 	footer *pq.Footer
 	held   vfs.Reader // keeps it readable after a compaction has deleted it; may be nil
 }
@@ -44,23 +48,26 @@ func (f *foreignFile) segment(p *Partition) Segment {
 	return Segment{Path: p.folder.path(f.Name), Partition: p.Name, Written: f.Modified, Summary: Summary{Extent: extent}, foreign: f}
 }
 
-func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
+func (f *folder) path(name string) string { return vfs.Join(f.dir, name) }
 
-// read finds the live files, and keeps up to hold of them open. It reads the manifest, lists,
-// opens, and starts again if the manifest is no longer the same (rule 11).
-func (f *folder) read(hold int) (err error) {
+// read finds the live files, and keeps as many of them open as it can take from room. It reads the
+// manifest, lists, opens, and starts again if the manifest is no longer the same (rule 11).
+func (f *folder) read(room *atomic.Int64) (err error) {
 	const mostRestarts = 100
 	for restart := 0; restart < mostRestarts; restart++ {
 		if f.manifest, err = f.readManifest(); err != nil {
 			return err
 		}
-		failure := f.openLive(hold)
+		failure := f.openLive(room)
 		again, err := f.readManifest()
 		same := err == nil && (again == nil) == (f.manifest == nil) && (again == nil || bytes.Equal(again.encoded, f.manifest.encoded))
 		if same && failure == nil {
 			return nil
 		}
 		for _, file := range f.live {
+			if file.held != nil {
+				room.Add(1)
+			}
 			file.letGo()
 		}
 		if f.live, f.strays = nil, nil; err != nil {
@@ -82,18 +89,48 @@ func folderChanged(path string) error {
 	return e
 }
 
-func (f *folder) openLive(hold int) error {
-	entries, err := f.store.fs.List(f.dir)
+// candidate is a file that may be live, and what opening it gave.
+type candidate struct {
+	name  string
+	entry fs.DirEntry  // nil if the manifest lists it
+	file  *foreignFile // nil if it is superseded
+	err   error
+}
+
+func (f *folder) openLive(room *atomic.Int64) (failure error) {
+	entries, err := f.files.List(f.dir, "")
 	if err != nil {
 		return err
 	}
+	candidates := f.candidates(entries)
+	vfs.Each(f.files, candidates, func(c *candidate) { c.file, c.err = f.open(c.name, c.entry == nil, room) })
+	for _, c := range candidates {
+		switch {
+		case c.file != nil:
+			f.live = append(f.live, c.file)
+		case c.err == nil || failure != nil:
+		case errors.Is(c.err, vfs.ErrChanged):
+			failure = errVanished
+		case c.entry == nil:
+			failure = lost(c.err)
+		case errors.Is(c.err, pq.ErrNoFooter):
+			f.stray(c.entry, "it has no footer, so it may still be being written")
+		case errors.Is(c.err, fs.ErrNotExist) && c.entry.Type() != fs.ModeSymlink:
+			_, err := f.files.Stat(f.dir)
+			failure = cmp.Or(err, errVanished)
+		default:
+			failure = c.err
+		}
+	}
+	return failure
+}
+
+// candidates returns the listed files and then the unlisted ones, and notes the strays.
+func (f *folder) candidates(entries []fs.DirEntry) (found []candidate) {
 	listed := map[string]bool{}
 	if f.manifest != nil {
 		for _, name := range f.manifest.Files {
-			if err := f.open(name, true, hold); err != nil {
-				return missing(err)
-			}
-			listed[name] = true
+			found, listed[name] = append(found, candidate{name: name}), true
 		}
 	}
 	for _, e := range entries {
@@ -105,22 +142,11 @@ func (f *folder) openLive(hold int) error {
 			f.stray(e, "another program's manifest does not list it")
 		case strings.HasPrefix(name, reserved) && f.manifest == nil:
 			f.stray(e, "it is the output of a compaction, and the manifest that named it is gone")
-		case strings.HasPrefix(name, reserved):
-		default:
-			switch err := f.open(name, false, hold); {
-			case errors.Is(err, pq.ErrNoFooter):
-				f.stray(e, "it has no footer, so it may still be being written")
-			case errors.Is(err, fs.ErrNotExist):
-				if _, err := f.store.fs.Stat(f.dir); err == nil && e.Type() != fs.ModeSymlink {
-					return errVanished
-				}
-				return err
-			case err != nil:
-				return err
-			}
+		case !strings.HasPrefix(name, reserved):
+			found = append(found, candidate{name: name, entry: e})
 		}
 	}
-	return nil
+	return found
 }
 
 func (f *folder) stray(e fs.DirEntry, reason string) {
@@ -131,13 +157,13 @@ func (f *folder) stray(e fs.DirEntry, reason string) {
 	f.strays = append(f.strays, stray)
 }
 
-// open adds a file to the live ones, unless it is unlisted and superseded.
-func (f *folder) open(name string, listed bool, hold int) error {
-	in, err := f.store.fs.Open(f.path(name))
+// open reads a file's footer. It returns nil for one that is unlisted and superseded.
+func (f *folder) open(name string, listed bool, room *atomic.Int64) (*foreignFile, error) {
+	in, err := f.files.Open(f.path(name))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	file := &foreignFile{held: in}
+	file := &foreignFile{files: f.files, held: in}
 	keep := false
 	defer func() {
 		if !keep {
@@ -146,40 +172,44 @@ func (f *folder) open(name string, listed bool, hold int) error {
 	}()
 	info, err := in.Stat()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if file.identity = identityOf(info); !listed && f.manifest.supersedes(file.identity) {
-		return nil
+		return nil, nil
 	}
 	parsed, err := pq.Open(f.path(name), in, file.Size)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	file.footer, keep = parsed.Footer, len(f.live) < hold
-	f.live = append(f.live, file)
-	return nil
+	if file.footer, keep = parsed.Footer, room.Add(-1) >= 0; !keep {
+		room.Add(1)
+	}
+	return file, nil
 }
 
 // reopen opens a live file. If it is not the one that was listed, the rows may be anywhere.
-func (s *Store) reopen(path string, f *foreignFile) (*SegmentReader, error) {
+func (f *foreignFile) reopen(path string) (*SegmentReader, error) {
 	if f.held != nil {
 		return &SegmentReader{File: f.footer.On(path, f.held, f.Size)}, nil
 	}
-	in, err := s.fs.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, folderChanged(path)
+	explain := func(err error) error {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, vfs.ErrChanged) {
+			return folderChanged(path)
+		}
+		return err
 	}
+	in, err := f.files.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
-	r := &SegmentReader{File: f.footer.On(path, in, f.Size), file: in}
+	r := &SegmentReader{File: f.footer.On(path, vfs.Explained(in, explain), f.Size), file: in}
 	info, err := in.Stat()
 	if err == nil && !f.is(identityOf(info)) {
 		err = folderChanged(path)
 	}
 	if err != nil {
 		r.Close()
-		return nil, err
+		return nil, explain(err)
 	}
 	return r, nil
 }

@@ -21,6 +21,8 @@ type folderManifest struct {
 	Files      []string `json:"files"`
 	// Superseded is nil in another program's manifest, which never gains the key (rule 10).
 	Superseded *[]identity `json:"superseded,omitempty"`
+	// SweepEpoch rises before VACUUM deletes outputs whose writer may yet try to commit (rule 7).
+	SweepEpoch int64 `json:"sweep_epoch,omitempty"`
 
 	encoded []byte
 }
@@ -30,14 +32,15 @@ type identity struct {
 	Name     string    `json:"name"`
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified"`
+	Tag      string    `json:"etag,omitempty"`
 }
 
 func identityOf(info fs.FileInfo) identity {
-	return identity{info.Name(), info.Size(), info.ModTime().UTC()}
+	return identity{info.Name(), info.Size(), info.ModTime().UTC(), vfs.Tag(info)}
 }
 
 func (i identity) is(o identity) bool {
-	return i.Name == o.Name && i.Size == o.Size && i.Modified.Equal(o.Modified)
+	return i.Name == o.Name && i.Size == o.Size && i.Modified.Equal(o.Modified) && i.Tag == o.Tag
 }
 
 func (m *folderManifest) ours() bool { return m != nil && m.Superseded != nil }
@@ -71,14 +74,21 @@ func (m *folderManifest) validate() error {
 
 // readManifest returns nil if the folder has none.
 func (f *folder) readManifest() (*folderManifest, error) {
-	encoded, err := vfs.ReadFile(f.store.fs, f.path(manifestFile))
+	encoded, err := f.files.Read(f.path(manifestFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	m := &folderManifest{encoded: encoded}
+	return f.decode(encoded)
+}
+
+func (f *folder) decode(encoded []byte) (m *folderManifest, err error) {
+	if encoded == nil {
+		return nil, nil
+	}
+	m = &folderManifest{encoded: encoded}
 	if err = json.Unmarshal(encoded, m); err == nil {
 		err = m.validate()
 	}
@@ -104,31 +114,24 @@ func (m *folderManifest) encode() ([]byte, error) {
 	return append(encoded, '\n'), err
 }
 
-// update replaces the manifest, under the folder's lock, by what change makes of it (rule 8).
+// update replaces the manifest by what change makes of it (rule 8).
 // change gets nil if there is none, and returns nil to leave it. If the new manifest may be in
 // place despite an error, that is commit_unknown.
 func (f *folder) update(change func(*folderManifest) (*folderManifest, error)) error {
-	lock, err := f.store.fs.Lock(f.path(lockFile), vfs.Exclusive)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	m, err := f.readManifest()
-	if err == nil {
-		m, err = change(m)
-	}
-	if m == nil || err != nil {
-		return err
-	}
-	encoded, err := m.encode()
-	if err != nil {
-		return err
-	}
-	renamed, err := replaceFile(f.store.fs, f.path(manifestFile), encoded)
-	if err != nil && renamed {
+	var m *folderManifest
+	err := f.files.Update(f.dir, manifestFile, func(stored []byte) (_ []byte, err error) {
+		if m, err = f.decode(stored); err == nil {
+			m, err = change(m)
+		}
+		if m == nil || err != nil {
+			return nil, err
+		}
+		return m.encode()
+	})
+	if doubt, ok := errors.AsType[*vfs.Doubt](err); ok {
 		e := errs.New(errs.CommitUnknown, "generation %d may or may not be committed: %v", m.Generation, err)
-		e.File, e.Err = f.path(manifestFile), err
-		return errs.Hinted(e, "the rows are the same either way; once the disk works again, this file has the generation, and VACUUM clears up")
+		e.File, e.Err = f.path(manifestFile), doubt.Err
+		return errs.Hinted(e, "the rows are the same either way; once the storage works again, this file has the generation, and VACUUM clears up")
 	}
 	return err
 }

@@ -1,9 +1,9 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -26,8 +26,9 @@ const (
 type Rewrite struct {
 	folder  *folder
 	id      string
-	writer  io.Closer
+	writer  hold
 	outputs []string
+	drafts  []vfs.Draft
 	keep    bool // the manifest names the outputs, or may
 }
 
@@ -59,7 +60,7 @@ func (p *Partition) Rewrite() (_ *Rewrite, err error) {
 	}
 	// What was read may not be durable: a manifest whose writer died before it synced, or the name
 	// of a file that the first manifest is about to list (rule 8).
-	if err := f.store.fs.SyncDir(f.dir); err != nil {
+	if err := f.files.Sync(f.dir); err != nil {
 		return nil, err
 	}
 	if f.manifest == nil {
@@ -69,7 +70,7 @@ func (p *Partition) Rewrite() (_ *Rewrite, err error) {
 	}
 	// Other databases may have the same folder, so the writer registers there (rule 6).
 	w := &Rewrite{folder: f, id: newID()}
-	if w.writer, err = f.store.fs.Lock(f.path(reserved+w.id+writerLock), vfs.Shared); err != nil {
+	if w.writer, err = f.guard.register(f.dir, reserved+w.id+writerLock); err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -111,32 +112,46 @@ func (f *folder) bootstrap() error {
 }
 
 func (f *folder) unchanged(files []*foreignFile) error {
+	var identities []identity
 	for _, file := range files {
-		if same, err := f.stillIs(file.identity); err != nil {
-			return err
-		} else if !same {
-			return folderChanged(f.path(file.Name))
-		}
+		identities = append(identities, file.identity)
 	}
-	return nil
+	same, err := f.stillAre(identities)
+	if at := slices.Index(same, false); err == nil && at >= 0 {
+		return folderChanged(f.path(files[at].Name))
+	}
+	return err
 }
 
-func (f *folder) stillIs(file identity) (bool, error) {
-	info, err := f.store.fs.Stat(f.path(file.Name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+// stillAre reports, for each file, whether it is there and the same.
+func (f *folder) stillAre(files []identity) (same []bool, failure error) {
+	type look struct {
+		identity
+		info fs.FileInfo
+		err  error
 	}
-	return err == nil && file.is(identityOf(info)), err
+	looks := make([]look, len(files))
+	for i := range looks {
+		looks[i].identity = files[i]
+	}
+	vfs.Each(f.files, looks, func(l *look) { l.info, l.err = f.files.Stat(f.path(l.Name)) })
+	for _, l := range looks {
+		if same = append(same, l.err == nil && l.is(identityOf(l.info))); !errors.Is(l.err, fs.ErrNotExist) {
+			failure = cmp.Or(failure, l.err)
+		}
+	}
+	return same, failure
 }
 
 // Create starts an output.
 func (w *Rewrite) Create(layout *pq.Layout) (*SegmentWriter, error) {
 	name := fmt.Sprintf("%s%s-%d.parquet", reserved, w.id, len(w.outputs)+1)
 	w.outputs = append(w.outputs, name)
-	file, err := w.folder.store.fs.Create(w.folder.path(name + unfinished))
+	file, err := w.folder.files.Draft(w.folder.path(name), w.folder.path(name+unfinished))
 	if err != nil {
 		return nil, err
 	}
+	w.drafts = append(w.drafts, file)
 	return &SegmentWriter{Writer: pq.NewWriter(file, layout), file: file, segment: Segment{Path: w.folder.path(name)}}, nil
 }
 
@@ -153,7 +168,7 @@ func (w *Rewrite) Commit(swaps []Swap) (generation int64, warning, _ error) {
 		gone = append(gone, file.identity)
 	}
 	err := f.update(func(m *folderManifest) (*folderManifest, error) {
-		if m == nil || m.Generation != f.manifest.Generation || m.ours() != f.manifest.ours() || !slices.Equal(m.Files, f.manifest.Files) {
+		if m == nil || m.Generation != f.manifest.Generation || m.SweepEpoch != f.manifest.SweepEpoch || m.ours() != f.manifest.ours() || !slices.Equal(m.Files, f.manifest.Files) {
 			return nil, folderChanged(f.dir)
 		}
 		if m.Generation, m.Files = m.Generation+1, files; m.ours() {
@@ -177,16 +192,12 @@ func (w *Rewrite) Commit(swaps []Swap) (generation int64, warning, _ error) {
 }
 
 func (w *Rewrite) publishOutputs() error {
-	f := w.folder
-	for _, name := range w.outputs {
-		if err := f.store.fs.Sync(f.path(name + unfinished)); err != nil {
-			return err
-		}
-		if err := f.store.fs.Rename(f.path(name+unfinished), f.path(name)); err != nil {
+	for _, draft := range w.drafts {
+		if err := draft.Publish(); err != nil {
 			return err
 		}
 	}
-	return f.store.fs.SyncDir(f.dir)
+	return w.folder.files.Sync(w.folder.dir)
 }
 
 // after returns the names of the live files once the swaps are made, and the files that go.
@@ -213,11 +224,11 @@ func (f *folder) after(swaps []Swap) (names []string, inputs []*foreignFile) {
 
 // Close deletes the outputs unless they were committed, and ends the registration.
 func (w *Rewrite) Close() {
-	f := w.folder
-	// What stays is an orphan, which no reader sees and VACUUM deletes.
-	for i := 0; i < len(w.outputs) && !w.keep; i++ {
-		_, _ = f.store.fs.Remove(f.path(w.outputs[i]+unfinished)), f.store.fs.Remove(f.path(w.outputs[i]))
+	for _, draft := range w.drafts {
+		draft.Abort()
 	}
-	_ = w.writer.Close()
-	_, _ = f.store.isHeldAt(f.path(reserved + w.id + writerLock))
+	if !w.keep {
+		w.folder.files.Remove(w.folder.dir, w.outputs...) // what stays is an orphan, which no reader sees and VACUUM deletes
+	}
+	w.writer.release()
 }

@@ -81,8 +81,8 @@ func (s *Snapshot) TableAt(name string, version int64) (*catalog.Table, error) {
 
 // pinVersion pins, and then looks whether the version is still kept (rule 5).
 func (s *Snapshot) pinVersion(version int64) (*manifest, error) {
-	pin, err := s.store.hold(pinsDir + "/" + strconv.FormatInt(version, 10))
-	if err != nil && !readOnly(err) {
+	pin, err := s.store.guard().pin(s.store.dir, version)
+	if err != nil {
 		return nil, err
 	}
 	s.pins = append(s.pins, pin)

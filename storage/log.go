@@ -19,6 +19,8 @@ type commit struct {
 	// Kept is what history holds on to, of the version before this one: its manifest first, and
 	// then the files that this commit stopped naming. It means nothing once that version expired.
 	Kept []retired `json:"kept,omitempty"`
+	// Swept is the writers that may not commit after this, since VACUUM deletes their files (rule 7).
+	Swept []string `json:"swept,omitempty"`
 }
 
 func (c *commit) note(change *Change) {

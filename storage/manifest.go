@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -20,8 +21,10 @@ type manifest struct {
 	FormatVersion int       `json:"format_version"`
 	ID            string    `json:"id,omitempty"` // of the database, for the routing hooks
 	Generation    int64     `json:"generation"`
-	History       int64     `json:"history_ms,omitempty"` // how long a version is kept after the next
-	Oldest        int64     `json:"oldest"`               // the first version that is still kept
+	History       int64     `json:"history_ms,omitempty"`  // how long a version is kept after the next
+	Oldest        int64     `json:"oldest"`                // the first version that is still kept
+	Grace         *int64    `json:"grace_ms,omitempty"`    // how long files wait where nothing pins them
+	SweepEpoch    int64     `json:"sweep_epoch,omitempty"` // the latest version whose record has Swept
 	Log           []logFile `json:"log,omitempty"`
 	Commits       []commit  `json:"commits,omitempty"` // those after the log's
 	Tables        []*table  `json:"tables"`
@@ -48,9 +51,10 @@ type table struct {
 
 // retired is a file that the generations from Since up to Until name, and no later one.
 type retired struct {
-	Path  string `json:"path"`
-	Since int64  `json:"since"`
-	Until int64  `json:"until"`
+	Path  string    `json:"path"`
+	Since int64     `json:"since"`
+	Until int64     `json:"until"`
+	At    time.Time `json:"at,omitzero"` // when a commit put it in the manifest's list
 
 	Remote  remoteOwner `json:"remote,omitzero"`
 	Dropped bool        `json:"dropped,omitempty"` // it is that partition itself, and no segment of it
@@ -137,6 +141,8 @@ func validRetired(files []retired) error {
 	}
 	return nil
 }
+
+func isSegment(name string) bool { return strings.HasPrefix(name, tablesDir+"/") }
 
 // validPlace is validName for what may be at a handle.
 func validPlace(name string, at address, folders ...string) error {

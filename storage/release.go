@@ -165,7 +165,7 @@ func (s *Store) listRemote(ctx context.Context, m *manifest, only catalog.ID) (f
 			p.TableName = t.Schema.Name
 		}
 		if name := remoteDir + "/" + segment.ID; path.Base(name) == segment.ID && p.Handle != "" && (only == "" || catalog.ID(p.Table) == only) {
-			found = append(found, stored{retired{Path: name, Remote: ownerOf(p)}, segment.Bytes})
+			found = append(found, stored{retired: retired{Path: name, Remote: ownerOf(p)}, bytes: segment.Bytes})
 		}
 	}
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 
 	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // A sealed file is a JSON object whose last field is the CRC-32 of all the bytes before that
@@ -43,14 +42,14 @@ func writeSealed[T any](st *Stage, folder string, object *T) (name string, _ err
 		return "", err
 	}
 	_, err = file.Write(encoded)
-	return name, errors.Join(err, file.Close())
+	return name, finish(file, err)
 }
 
 // readSealed fills an object from a file that a manifest names, and then has it validated.
 func readSealed[T any](s *Store, name string, object *T, validate func() error) error {
-	encoded, err := vfs.ReadFile(s.fs, s.path(name))
+	encoded, err := s.files.Read(s.path(name))
 	if err != nil {
-		return missing(err)
+		return s.missing(name, err)
 	}
 	if err = verifySeal(encoded); err == nil {
 		err = json.Unmarshal(encoded, object)

@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"errors"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -132,11 +130,11 @@ func (r *SegmentReader) Close() {
 func (s *Snapshot) Open(segment *Segment) (*SegmentReader, error) {
 	name := s.Path(segment)
 	if segment.foreign != nil {
-		return s.store.reopen(name, segment.foreign)
+		return segment.foreign.reopen(name)
 	}
-	file, err := s.store.fs.Open(name)
+	file, err := s.store.files.Open(name)
 	if err != nil {
-		return nil, missing(err)
+		return nil, s.store.missing(segment.Path, err)
 	}
 	r := &SegmentReader{file: file}
 	info, err := file.Stat()
@@ -144,22 +142,14 @@ func (s *Snapshot) Open(segment *Segment) (*SegmentReader, error) {
 		err = errs.Damaged(name, "it has %d bytes, and was written with %d", info.Size(), segment.Bytes)
 	}
 	if err == nil {
-		r.File, err = pq.Open(name, file, segment.Bytes)
+		r.File, err = pq.Open(name, vfs.Explained(file, func(err error) error { return s.store.missing(segment.Path, err) }), segment.Bytes)
 	}
 	if err == nil && r.Checksum != segment.Checksum {
 		err = errs.Damaged(name, "its footer fails its checksum")
 	}
 	if err != nil {
 		r.Close()
-		return nil, err
+		return nil, s.store.missing(segment.Path, err)
 	}
 	return r, nil
-}
-
-// missing gives a remedy to the failure to open a file that a manifest names.
-func missing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return errs.Hinted(errs.From(err), "a manifest names this file; restore it from a backup")
-	}
-	return err
 }

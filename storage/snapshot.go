@@ -2,12 +2,11 @@ package storage
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // Snapshot is what one statement sees: a version of the database with its transaction's changes on
@@ -21,7 +20,7 @@ type Snapshot struct {
 	// Tables that TableAt and Resolve returned, by their address.
 	past     map[*catalog.Table]*table
 	external map[*catalog.Table][]Partition
-	pins     []*held
+	pins     []hold
 	open     []*foreignFile
 	warnings []string
 }
@@ -156,8 +155,8 @@ func (s *Snapshot) Partitions(t *catalog.Table, spec catalog.Spec) (out []catalo
 
 // Owns reports whether a path lies where the database keeps its segments.
 func (s *Snapshot) Owns(path string) bool {
-	absolute, err := filepath.Abs(path)
-	return err == nil && strings.HasPrefix(absolute, s.store.path(tablesDir)+string(filepath.Separator))
+	absolute, err := vfs.Abs(path)
+	return err == nil && vfs.Within(absolute, s.store.path(tablesDir))
 }
 
 // Path returns the absolute path of a segment or, if it is remote, its handle and id.

@@ -1,24 +1,19 @@
 package storage
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"path"
-	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // Stage is new segments and files that no manifest names yet. Its writers may run in parallel.
 type Stage struct {
 	txn       *Txn
+	files     vfs.Store
 	placement placement
 
 	mu     sync.Mutex // also guards the transaction's registration and its count of files
@@ -26,8 +21,8 @@ type Stage struct {
 	remote []retired
 }
 
-func newStage(t *Txn) *Stage {
-	return &Stage{txn: t, placement: placement{homes: map[partitionOf]home{}, filled: map[catalog.ID]map[string]bool{}, unsettled: map[catalog.ID][]rehoming{}}}
+func newStage(t *Txn, files vfs.Store) *Stage {
+	return &Stage{txn: t, files: files, placement: placement{homes: map[partitionOf]home{}, filled: map[catalog.ID]map[string]bool{}, unsettled: map[catalog.ID][]rehoming{}}}
 }
 
 func (st *Stage) register() error {
@@ -61,8 +56,7 @@ func (st *Stage) noteRemote(r retired, p RoutedPartition) {
 }
 
 // create makes a new file in a folder of the database.
-func (st *Stage) create(folder, extension string) (name string, file io.WriteCloser, err error) {
-	t := st.txn
+func (st *Stage) create(folder, extension string) (name string, file vfs.Writer, err error) {
 	if name, err = st.newName(folder); err != nil {
 		return "", nil, err
 	}
@@ -70,39 +64,23 @@ func (st *Stage) create(folder, extension string) (name string, file io.WriteClo
 	st.mu.Lock()
 	st.names = append(st.names, name)
 	st.mu.Unlock()
-	err = t.store.inFolder(name, func(path string) error {
-		file, err = t.store.fs.Create(path)
-		return err
-	})
+	file, err = st.files.Create(st.txn.store.dir, name)
 	return name, file, err
 }
 
-// Sync makes the files durable, with their names and those of their folders (rule 2). A folder may
-// be another writer's, made and not yet synced, so all are synced and not only the new ones.
+// Sync makes the files durable, with their names and those of their folders (rule 2). Only then can
+// another process count on reading them.
 func (st *Stage) Sync() error {
-	const overlap = 16 // syncs wait for the disk, which serves many in one flush
-	s, folders := st.txn.store, map[string]bool{}
-	var group errgroup.Group
-	group.SetLimit(overlap)
-	for _, name := range st.names {
-		group.Go(func() error { return s.fs.Sync(s.path(name)) })
-		for dir := name; dir != "."; {
-			dir = path.Dir(dir)
-			folders[dir] = true
-		}
+	if len(st.names) == 0 {
+		return nil
 	}
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		group.Go(func() error { return s.fs.SyncDir(s.path(folder)) })
-	}
-	return group.Wait()
+	return st.files.Sync(st.txn.store.dir, st.names...)
 }
 
 // Discard deletes the files, and releases what was sent to handles (rule 12). What stays is an
 // orphan, which no reader sees.
 func (st *Stage) Discard() {
-	for _, name := range st.names {
-		_ = st.txn.store.remove(name)
-	}
+	st.files.Remove(st.txn.store.dir, st.names...)
 	_ = st.txn.store.release(st.remote, map[string]bool{}, map[string]failedRelease{})
 	st.names, st.remote = nil, nil
 }
@@ -110,7 +88,7 @@ func (st *Stage) Discard() {
 // SegmentWriter writes one segment.
 type SegmentWriter struct {
 	*pq.Writer
-	file    io.WriteCloser
+	file    vfs.Writer
 	spanned []pq.Column
 	segment Segment
 }
@@ -127,7 +105,7 @@ func (st *Stage) Create(t *catalog.Table, partition string) (*SegmentWriter, err
 // Finish closes the file and describes it.
 func (w *SegmentWriter) Finish() (Segment, error) {
 	footer, err := w.Close()
-	if err = errors.Join(err, w.file.Close()); err != nil {
+	if err = finish(w.file, err); err != nil {
 		return Segment{}, err
 	}
 	s := w.segment
@@ -144,4 +122,13 @@ func (w *SegmentWriter) Finish() (Segment, error) {
 }
 
 // Abandon closes a file that its stage will discard.
-func (w *SegmentWriter) Abandon() { _ = w.file.Close() }
+func (w *SegmentWriter) Abandon() { w.file.Abort() }
+
+// finish closes a file, or gives it up if writing it has failed.
+func finish(file vfs.Writer, err error) error {
+	if err != nil {
+		file.Abort()
+		return err
+	}
+	return file.Close()
+}

@@ -1,5 +1,5 @@
 // Package storage keeps a database's files: the manifest, the segments that it names, and the
-// locks by which readers and writers in any process keep out of each other's way.
+// guards by which readers and writers in any process keep out of each other's way.
 //
 // One primitive commits: compare-and-swap of manifest.json. docs/format.md has the layout and the
 // numbered rules that comments here refer to.
@@ -7,14 +7,14 @@ package storage
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"path"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/vfs"
@@ -23,7 +23,7 @@ import (
 // The names in a database's folder.
 const (
 	manifestFile = "manifest.json"
-	lockFile     = "manifest.lock"
+	lockFile     = vfs.LockFile
 	tablesDir    = "tables"
 	listsDir     = "lists"
 	logDir       = "log"
@@ -32,9 +32,16 @@ const (
 	writersDir   = "writers"
 )
 
-// Store is one database. It is safe for concurrent use.
+// Store is one database, as one piece of work reaches it. It is safe for concurrent use.
 type Store struct {
-	fs       vfs.FS
+	*database
+	ctx   context.Context // ends the waits for files
+	files vfs.Store       // the one that has dir
+}
+
+// database is what all work on a Store shares.
+type database struct {
+	stores   vfs.Stores
 	dir      string
 	hooks    RoutingHooks
 	releases releases
@@ -47,39 +54,52 @@ type Store struct {
 	lists   map[string]sideFile // of the latest manifest's lists, those that were read
 }
 
-// Open opens the database in dir, which is created at the first write.
-func Open(fsys vfs.FS, dir string, hooks RoutingHooks) (*Store, error) {
-	if scheme, _, isURL := strings.Cut(dir, "://"); isURL && !strings.ContainsAny(scheme, `/\`) {
-		e := errs.Hinted(errs.New(errs.IO, "this is a URL, and a database is a local folder"), "name a folder")
-		e.File = dir
-		return nil, e
-	}
-	dir, err := filepath.Abs(dir)
+// Open opens the database in dir, a folder or a URL, which is created at the first write.
+func Open(stores vfs.Stores, dir string, hooks RoutingHooks) (*Store, error) {
+	dir, err := vfs.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := fsys.Stat(dir); err == nil && !info.IsDir() {
+	s := &Store{database: &database{stores: stores, dir: dir, hooks: hooks, lists: map[string]sideFile{}}, ctx: context.Background()}
+	if s.files, err = stores.At(s.ctx, dir); err != nil {
+		return nil, err
+	}
+	m, err := s.readManifest()
+	if (m == absent || errors.Is(err, syscall.ENOTDIR)) && s.isFile() {
 		e := errs.Hinted(errs.New(errs.IO, "this is a file, and a database is a folder"), "name a folder, or one to create; a script goes after -f")
 		e.File = dir
 		return nil, e
 	}
-	s := &Store{fs: fsys, dir: dir, hooks: hooks, lists: map[string]sideFile{}}
-	_, err = s.readManifest()
 	return s, err
 }
 
+func (s *Store) isFile() bool {
+	info, err := s.files.Stat(s.dir)
+	return err == nil && !info.IsDir()
+}
+
+// in returns the store for work that ends with ctx.
+func (s *Store) in(ctx context.Context) *Store { return &Store{s.database, ctx, s.files.In(ctx)} }
+
+// Exists reports whether the database has been seen to have a manifest.
+func (s *Store) Exists() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current != nil
+}
+
 // path returns where a name in the database is. Names use slashes on every system.
-func (s *Store) path(name string) string { return filepath.Join(s.dir, filepath.FromSlash(name)) }
+func (s *Store) path(name string) string { return vfs.Join(s.dir, name) }
 
 // readManifest returns the latest manifest, or the empty one of a database not yet created.
 func (s *Store) readManifest() (*manifest, error) {
-	encoded, err := vfs.ReadFile(s.fs, s.path(manifestFile))
+	encoded, err := s.files.Read(s.path(manifestFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		// The manifest is created before any table's folder, and never deleted.
-		if _, statErr := s.fs.Stat(s.path(tablesDir)); statErr != nil {
+		if _, statErr := s.files.Stat(s.path(tablesDir)); statErr != nil {
 			return absent, nil
 		}
-		if encoded, err = vfs.ReadFile(s.fs, s.path(manifestFile)); errors.Is(err, fs.ErrNotExist) {
+		if encoded, err = s.files.Read(s.path(manifestFile)); errors.Is(err, fs.ErrNotExist) {
 			e := errs.New(errs.Corrupt, "the folder has %s/ but no %s", tablesDir, manifestFile)
 			e.File = s.dir
 			return nil, errs.Hinted(e, "restore the manifest from a backup; for a new database, name another folder")
@@ -88,6 +108,11 @@ func (s *Store) readManifest() (*manifest, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.decoded(encoded)
+}
+
+// decoded returns a manifest that was just read, and remembers it.
+func (s *Store) decoded(encoded []byte) (*manifest, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil || !bytes.Equal(encoded, s.encoded) {
@@ -108,30 +133,24 @@ func (s *Store) id() string {
 	return s.current.ID
 }
 
-// inFolder runs create, which makes the file of that name, after making its folder. It tries again
-// if a collector removed the empty folder in between.
-func (s *Store) inFolder(name string, create func(path string) error) (err error) {
-	for range 10 {
-		if err = s.fs.MkdirAll(s.path(path.Dir(name))); err == nil {
-			err = create(s.path(name))
+// pinLatest returns the latest manifest, whose files stay until the pin is released (rule 5).
+func (s *Store) pinLatest() (*manifest, hold, error) {
+	m, err := s.readManifest()
+	for err == nil {
+		if m == absent {
+			return m, nil, nil
 		}
-		// MkdirAll says ErrExist if the folder came and went while it ran.
-		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
-			break
+		pin, pinErr := s.guard().pin(s.dir, m.Generation)
+		if pin == nil {
+			return m, nil, pinErr
 		}
+		pinned := m
+		if m, err = s.readManifest(); err == nil && m.Generation == pinned.Generation {
+			return m, pin, nil
+		}
+		pin.release()
 	}
-	return err
-}
-
-// remove deletes a file, and the folders of a table that this leaves empty.
-func (s *Store) remove(name string) error {
-	if err := vfs.RemoveIfThere(s.fs, s.path(name)); err != nil {
-		return err
-	}
-	for dir := path.Dir(name); strings.Contains(dir, "/") && s.fs.Remove(s.path(dir)) == nil; {
-		dir = path.Dir(dir)
-	}
-	return nil
+	return nil, nil, err
 }
 
 // newID returns a name that nothing else has, in letters that every file system keeps apart.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
@@ -11,7 +12,7 @@ import (
 type Txn struct {
 	store *Store
 	id    string
-	pins  []*held
+	pins  []hold
 	first *manifest // what it began on
 	base  *manifest // what it would commit on
 	view  *manifest // base with the changes: a draft of the next generation
@@ -20,7 +21,7 @@ type Txn struct {
 	touches []catalog.Touch
 	reads   map[catalog.ID]bool
 
-	writer *held
+	writer hold
 	files  int
 	stages []*Stage
 	keep   bool // a manifest names the staged files, or may
@@ -28,17 +29,17 @@ type Txn struct {
 }
 
 // Begin pins the latest version.
-func (s *Store) Begin() (*Txn, error) {
+func (s *Store) Begin(ctx context.Context) (*Txn, error) {
 	t := &Txn{store: s, id: newID(), reads: map[catalog.ID]bool{}}
-	if err := t.moveToLatest(); err != nil {
+	if err := t.moveToLatest(s.in(ctx)); err != nil {
 		return nil, err
 	}
 	t.first = t.base
 	return t, nil
 }
 
-func (t *Txn) moveToLatest() error {
-	m, pin, err := t.store.pinLatest()
+func (t *Txn) moveToLatest(s *Store) error {
+	m, pin, err := s.pinLatest()
 	if err != nil {
 		return err
 	}
@@ -47,9 +48,10 @@ func (t *Txn) moveToLatest() error {
 	return nil
 }
 
-// Snapshot returns the database as the transaction sees it now. The caller closes it first.
-func (t *Txn) Snapshot() *Snapshot {
-	return &Snapshot{store: t.store, m: t.view, base: t.base, past: map[*catalog.Table]*table{}, external: map[*catalog.Table][]Partition{}}
+// Snapshot returns the database as the transaction sees it now, for work that ends with ctx. The caller
+// closes it first.
+func (t *Txn) Snapshot(ctx context.Context) *Snapshot {
+	return &Snapshot{store: t.store.in(ctx), m: t.view, base: t.base, past: map[*catalog.Table]*table{}, external: map[*catalog.Table][]Partition{}}
 }
 
 // Began returns the version that the transaction began on.
@@ -58,9 +60,10 @@ func (t *Txn) Began() int64 { return t.first.Generation }
 // Changed reports whether there is anything to commit.
 func (t *Txn) Changed() bool { return len(t.changes) > 0 }
 
-// Stage returns a place for new files. They are deleted when the transaction closes uncommitted.
-func (t *Txn) Stage() *Stage {
-	t.stages = append(t.stages, newStage(t))
+// Stage returns a place for new files, whose writing ends with ctx. They are deleted when the
+// transaction closes uncommitted.
+func (t *Txn) Stage(ctx context.Context) *Stage {
+	t.stages = append(t.stages, newStage(t, t.store.files.In(ctx)))
 	return t.stages[len(t.stages)-1]
 }
 
@@ -90,7 +93,10 @@ func (t *Txn) Owed() []catalog.Audit { return t.view.catalog.Owed(t.touches) }
 // must be judged again, against the segments added since Began.
 func (t *Txn) Rebase() ([]catalog.Audit, error) {
 	old, changes := t.base, t.changes
-	if err := t.moveToLatest(); err != nil {
+	if err := t.moveToLatest(t.store); err != nil {
+		return nil, err
+	}
+	if err := t.unswept(); err != nil {
 		return nil, err
 	}
 	var theirs []catalog.Touch
@@ -135,11 +141,16 @@ func (t *Txn) Close() error {
 		}
 	}
 	t.writer.release()
+	freed := t.keep
 	for _, pin := range t.pins {
 		pin.release()
+		freed = freed || pin != nil
+	}
+	if !freed || t.unsure {
+		return nil
 	}
 	latest, err := t.store.readManifest()
-	if err != nil || latest.Generation == t.first.Generation || t.unsure {
+	if err != nil || latest.Generation == t.first.Generation {
 		return nil //nolint:nilerr // the next commit collects
 	}
 	_, err = t.store.collect(latest)

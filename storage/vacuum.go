@@ -2,8 +2,8 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -37,16 +37,23 @@ type sweep struct {
 	warnings []string
 }
 
-// delete reports whether the file is now gone.
-func (v *sweep) delete(file Swept, remove func() error) bool {
-	if file.Fate = WouldDelete; !v.dry {
+// report notes a file that was to go, with why it could not. It returns whether the file is gone.
+func (v *sweep) report(file Swept, failure error) bool {
+	switch {
+	case v.dry:
+		file.Fate = WouldDelete
+	case failure != nil:
+		file.Fate, v.warnings = Left, append(v.warnings, "a file could not be deleted: "+failure.Error())
+	default:
 		file.Fate = Deleted
-		if err := remove(); err != nil {
-			file.Fate, v.warnings = Left, append(v.warnings, "a file could not be deleted: "+err.Error())
-		}
 	}
 	v.swept = append(v.swept, file)
 	return file.Fate == Deleted
+}
+
+// spare notes a file that nothing names, and that is too young to go.
+func (v *sweep) spare(path string, bytes int64) {
+	v.swept = append(v.swept, Swept{path, bytes, Left, "nothing names it, but it is younger than the grace period"})
 }
 
 // Vacuum deletes the files that no version, reader or writer needs: of one table or, if that is
@@ -84,35 +91,62 @@ func (s *Store) vacuum(ctx context.Context, only catalog.ID, dry bool) (swept []
 // stored is a file or a remote segment that a listing has found.
 type stored struct {
 	retired
-	bytes int64
+	bytes    int64
+	modified time.Time // zero at a handle
+}
+
+func (f stored) writer() string {
+	id, _, _ := strings.Cut(path.Base(f.Path), "-")
+	return id
 }
 
 // vacuumOwn takes the files, then lists the writers, and then reads the manifest (rule 6). A file
 // whose writer is gone by then is in that manifest, or never will be in any.
 func (s *Store) vacuumOwn(v *sweep, files []stored) error {
-	writers, err := s.holders(writersDir)
+	guard := s.guard()
+	writers, err := namesIn(s.files, s.dir, writersDir, guard.registered)
 	if err != nil {
 		return err
 	}
-	m, pin, err := s.pinLatest()
+	m, needed, unneeded, err := s.named(v.dry)
 	if err != nil {
 		return err
 	}
-	defer pin.release()
-	needed, unneeded, err := s.named(m, v.dry)
-	if err == nil {
-		err = s.makeDurable(m)
-	}
-	if err != nil {
-		return err
-	}
+	orphaned := map[string]bool{}
 	files = slices.DeleteFunc(files, func(file stored) bool {
-		writer, _, _ := strings.Cut(path.Base(file.Path), "-")
-		return needed[file.Path] || !unneeded[file.Path] && slices.Contains(writers, writer)
+		switch {
+		case needed[file.Path] || unneeded[file.Path]:
+			return needed[file.Path]
+		case slices.Contains(writers, file.writer()):
+			return true
+		case guard.young(file.modified):
+			v.spare(s.path(file.Path), file.bytes)
+			return true
+		}
+		orphaned[file.writer()] = true
+		return false
 	})
+	if len(orphaned) > 0 && !guard.certain() && !v.dry {
+		// A writer may commit until the epoch is raised, so only a later manifest tells the orphans (rule 7).
+		if err = s.raiseEpoch(slices.Sorted(maps.Keys(orphaned))); err == nil {
+			m, needed, _, err = s.named(false)
+		}
+		if err != nil {
+			return err
+		}
+		files = slices.DeleteFunc(files, func(file stored) bool { return needed[file.Path] })
+	}
+	return s.sweepOwn(v, m, files, unneeded)
+}
+
+// sweepOwn deletes files, and releases what m has retired at handles and no reader needs.
+func (s *Store) sweepOwn(v *sweep, m *manifest, files []stored, unneeded map[string]bool) (err error) {
+	var local []string
 	var remote []retired
 	for _, file := range files {
-		if !file.isLocal() && !unneeded[file.Path] {
+		if file.isLocal() {
+			local = append(local, file.Path)
+		} else if !unneeded[file.Path] {
 			remote = append(remote, file.retired)
 		}
 	}
@@ -122,11 +156,13 @@ func (s *Store) vacuumOwn(v *sweep, files []stored) error {
 		}
 	}
 	var released map[string]bool
+	var failed map[string]error
 	if !v.dry {
 		released, err = s.collectRemote(remote, true)
+		failed = s.files.Remove(s.dir, local...)
 	}
 	for _, file := range files {
-		swept, remove := Swept{Path: s.path(file.Path), Bytes: file.bytes, Reason: "no version names it"}, func() error { return s.remove(file.Path) }
+		swept := Swept{Path: s.path(file.Path), Bytes: file.bytes, Reason: "no version names it"}
 		if unneeded[file.Path] {
 			swept.Reason = "it was replaced"
 		}
@@ -134,9 +170,8 @@ func (s *Store) vacuumOwn(v *sweep, files []stored) error {
 			if swept.Path = file.Remote.Handle + ":" + path.Base(file.Path); !v.dry && !released[file.Path] {
 				continue
 			}
-			remove = func() error { return nil }
 		}
-		v.delete(swept, remove)
+		v.report(swept, failed[file.Path])
 	}
 	return err
 }
@@ -147,40 +182,43 @@ func (s *Store) listAll(folder string, files *[]stored) error {
 	if strings.HasPrefix(folder, tablesDir) {
 		extension = ".parquet"
 	}
-	entries, err := s.fs.List(s.path(folder))
-	for i := 0; i < len(entries) && (err == nil || errors.Is(err, fs.ErrNotExist)); i++ {
-		switch name := folder + "/" + entries[i].Name(); {
-		case entries[i].IsDir():
-			err = s.listAll(name, files)
-		case path.Ext(name) == extension:
-			var info fs.FileInfo
-			if info, err = entries[i].Info(); err == nil {
-				*files = append(*files, stored{retired{Path: name}, info.Size()})
-			}
+	return s.files.Walk(s.path(folder), func(name string, info fs.FileInfo) {
+		if path.Ext(name) == extension {
+			*files = append(*files, stored{retired{Path: folder + "/" + name}, info.Size(), info.ModTime()})
 		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // someone else has deleted it
-	}
-	return err
+	})
 }
 
-// named returns the files that m names: those that it or a reader needs, and those that it has
-// retired and no reader needs. With expire, versions that the next commit would let go count as gone.
-func (s *Store) named(m *manifest, expire bool) (needed, unneeded map[string]bool, err error) {
-	needed, unneeded = map[string]bool{}, map[string]bool{}
+// addTables adds the files that the tables of m name.
+func (s *Store) addTables(m *manifest, files map[string]bool) error {
 	for _, t := range m.Tables {
-		needed[t.Homes.Path] = true
+		files[t.Homes.Path] = true
 		for _, l := range t.Lists {
 			segments, err := s.segments(&l)
 			if err != nil {
-				return nil, nil, err
+				return err
 			}
-			needed[l.Path] = true
+			files[l.Path] = true
 			for _, segment := range segments {
-				needed[segment.Path] = true
+				files[segment.Path] = true
 			}
 		}
+	}
+	return nil
+}
+
+// named returns the latest manifest, made durable, and the files that it names: those that it or a reader
+// needs, and those that it has retired and no reader needs. With expire, versions that the next commit
+// would let go count as gone.
+func (s *Store) named(expire bool) (m *manifest, needed, unneeded map[string]bool, _ error) {
+	m, pin, err := s.pinLatest()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	defer pin.release()
+	needed, unneeded = map[string]bool{}, map[string]bool{}
+	if err := s.addTables(m, needed); err != nil {
+		return nil, nil, nil, err
 	}
 	for _, file := range m.Log {
 		needed[file.Path] = true
@@ -188,7 +226,7 @@ func (s *Store) named(m *manifest, expire bool) (needed, unneeded map[string]boo
 	oldest, expiring := m.Oldest, []retired(nil)
 	if expire {
 		if oldest, expiring, err = s.expired(m, time.Now()); err != nil {
-			return nil, nil, err
+			return nil, nil, nil, err
 		}
 	}
 	err = s.commitsAfter(m, oldest, func(c *commit) bool {
@@ -198,11 +236,15 @@ func (s *Store) named(m *manifest, expire bool) (needed, unneeded map[string]boo
 		return true
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	pins, err := s.pinned()
+	read, err := s.guard().readers(s.dir)
+	if err != nil {
+		return nil, nil, nil, err
+	}
 	for _, r := range slices.Concat(m.Retired, expiring) {
-		needed[r.Path], unneeded[r.Path] = pins.need(r), !pins.need(r)
+		needed[r.Path] = read(r)
+		unneeded[r.Path] = !needed[r.Path]
 	}
-	return needed, unneeded, err
+	return m, needed, unneeded, s.makeDurable(m)
 }

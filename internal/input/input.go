@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,7 +20,8 @@ type File struct {
 	Name     string // as the statement or its glob spelled it
 	Size     int64
 	Modified time.Time
-	Pipe     bool // can be read only once, and has no size
+	Tag      string // of an object: changes with its content
+	Pipe     bool   // can be read only once, and has no size
 
 	// Identify sets these.
 	Encoding Encoding
@@ -33,18 +33,37 @@ func (f File) Stream() bool { return f.Pipe || f.packing != nil || f.Encoding.co
 
 // Opener opens the inputs of one statement.
 type Opener struct {
-	Ctx   context.Context // ends a read that waits on a pipe
-	Dir   string          // where relative names start; "" is the working directory
-	FS    vfs.FS          // holds the files that COPY writes
-	pipes map[string]*pipe
+	Ctx    context.Context // ends a read that waits on a pipe or a server
+	Dir    string          // where relative names start; "" is the working directory
+	Stores vfs.Stores      // has the URLs, and the local files that COPY writes
+	pipes  map[string]*pipe
+	heads  heads
 }
 
 // Path returns the path that a name in a statement means.
 func (o *Opener) Path(name string) string {
-	if o.Dir == "" || filepath.IsAbs(name) {
+	if o.Dir == "" || filepath.IsAbs(name) || vfs.IsURL(name) {
 		return name
 	}
-	return filepath.Join(o.Dir, name)
+	return vfs.Join(o.Dir, name)
+}
+
+// source returns the store that an input is read from. A local one is always the system's own, since
+// it may be a pipe or a device.
+func (o *Opener) source(name string) (vfs.Store, error) {
+	return vfs.Stores{Local: vfs.OS, Plugin: o.Stores.Plugin}.At(o.Ctx, o.Path(name))
+}
+
+func (o *Opener) reader(name string) (vfs.Reader, error) {
+	store, err := o.source(name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := store.Open(o.Path(name))
+	if err != nil {
+		return nil, failure(name, err)
+	}
+	return file, nil
 }
 
 // glob is path for a pattern. Whatever the directory's name holds stands for itself.
@@ -66,11 +85,12 @@ func (o *Opener) Find(pattern string) ([]File, error) {
 	if !errors.Is(err, fs.ErrNotExist) || !strings.ContainsAny(pattern, "*?[") {
 		return []File{file}, err
 	}
+	if vfs.IsURL(o.Path(pattern)) {
+		return o.findObjects(pattern)
+	}
 	names, err := filepath.Glob(o.glob(pattern))
 	if err != nil || len(names) == 0 {
-		e := errs.Hinted(errs.New(errs.IO, "no file matches this pattern"), "a relative path starts at the working directory")
-		e.File = pattern
-		return nil, e
+		return nil, noMatch(pattern, "a relative path starts at the working directory")
 	}
 	slices.Sort(names)
 	files := make([]File, len(names))
@@ -85,52 +105,71 @@ func (o *Opener) Find(pattern string) ([]File, error) {
 	return files, nil
 }
 
+func noMatch(pattern, hint string) error {
+	return &errs.Error{Code: errs.IO, File: pattern, Message: "no file matches this pattern", Hint: hint}
+}
+
 func (o *Opener) stat(name string) (File, error) {
-	info, err := os.Stat(o.Path(name))
+	store, err := o.source(name)
+	if err != nil {
+		return File{}, err
+	}
+	info, err := store.Stat(o.Path(name))
 	switch {
 	case err != nil:
 		e := failure(name, err)
-		if errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) && !vfs.IsURL(name) {
 			e.Hint = "check the name; a relative path starts at the working directory"
 		}
 		return File{}, e
 	case info.IsDir():
-		e := errs.Hinted(errs.New(errs.IO, "this is a folder"), "name its files with a pattern, such as '%s.csv' or '%[1]s.parquet'", filepath.Join(name, "*"))
+		e := errs.Hinted(errs.New(errs.IO, "this is a folder"), "name its files with a pattern, such as '%s.csv' or '%[1]s.parquet'", vfs.Join(name, "*"))
 		e.File = name
 		return File{}, e
 	case !info.Mode().IsRegular():
 		return File{Name: name, Pipe: true}, nil
 	}
-	return File{Name: name, Size: info.Size(), Modified: info.ModTime()}, nil
+	return fileOf(name, info), nil
+}
+
+func fileOf(name string, info fs.FileInfo) File {
+	return File{Name: name, Size: info.Size(), Modified: info.ModTime(), Tag: vfs.Tag(info)}
 }
 
 // ReadAt fills p from a file that is not a stream.
 func (o *Opener) ReadAt(f File, p []byte, offset int64) error {
-	file, err := os.Open(o.Path(f.Name))
-	if err != nil {
-		return failure(f.Name, err)
-	}
-	defer file.Close()
-	_, err = file.ReadAt(p, offset)
-	if changed := unchanged(f, file); changed != nil {
-		return changed
-	}
-	if err != nil {
-		return failure(f.Name, err)
-	}
-	return nil
+	return o.with(f, func(file vfs.Reader) error {
+		_, err := file.ReadAt(p, offset)
+		return err
+	})
 }
 
-// unchanged is checked after reading, so that no load mixes two versions of a file.
-func unchanged(f File, file *os.File) error {
-	info, err := file.Stat()
+// with opens a file that is not a stream for one read.
+func (o *Opener) with(f File, read func(vfs.Reader) error) error {
+	file, err := o.reader(f.Name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return outcome(f, file, read(file))
+}
+
+// outcome judges how a read has ended. The file is looked at after reading, so that no load mixes two
+// versions of it.
+func outcome(f File, file vfs.Reader, err error) error {
+	changed := errors.Is(err, vfs.ErrChanged)
+	if !changed && (err == nil || errors.Is(err, io.EOF)) {
+		info, statErr := file.Stat()
+		if statErr != nil {
+			return failure(f.Name, statErr)
+		}
+		changed = info.Size() != f.Size || vfs.Tag(info) != f.Tag || f.Tag == "" && !info.ModTime().Equal(f.Modified)
+	}
+	if changed {
+		return &errs.Error{Code: errs.IO, File: f.Name, Message: "the file changed while it was read", Hint: "load it again once it is complete"}
+	}
 	if err != nil {
 		return failure(f.Name, err)
-	}
-	if !f.Pipe && (info.Size() != f.Size || !info.ModTime().Equal(f.Modified)) {
-		e := errs.Hinted(errs.New(errs.IO, "the file changed while it was read"), "load it again once it is complete")
-		e.File = f.Name
-		return e
 	}
 	return nil
 }

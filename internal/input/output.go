@@ -3,7 +3,6 @@ package input
 import (
 	"errors"
 	"io/fs"
-	"path/filepath"
 
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/vfs"
@@ -14,9 +13,17 @@ func (o *Opener) Writable(name string) error {
 	refuse := func(message, hint string) error {
 		return &errs.Error{Code: errs.IO, File: name, Message: message, Hint: hint}
 	}
-	info, err := o.FS.Stat(o.Path(name))
+	path := o.Path(name)
+	store, err := o.Stores.At(o.Ctx, path)
+	if err != nil {
+		return err
+	}
+	info, err := store.Stat(path)
+	if vfs.IsURL(path) && errors.Is(err, fs.ErrNotExist) {
+		return nil // a bucket's folders come with their files
+	}
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, err = o.FS.Stat(filepath.Dir(o.Path(name))); errors.Is(err, fs.ErrNotExist) {
+		if _, err = store.Stat(vfs.Dir(path)); errors.Is(err, fs.ErrNotExist) {
 			return refuse("its folder does not exist", "create the folder; a relative path starts at the working directory")
 		}
 	} else if err == nil && !info.Mode().IsRegular() {
@@ -30,5 +37,9 @@ func (o *Opener) Writable(name string) error {
 
 // Replace starts a file that is to take the place of any with that name.
 func (o *Opener) Replace(name string) (*vfs.Replacement, error) {
-	return vfs.Replace(o.FS, o.Path(name))
+	store, err := o.Stores.At(o.Ctx, o.Path(name))
+	if err != nil {
+		return nil, err
+	}
+	return vfs.Replace(store, o.Path(name))
 }

@@ -2,9 +2,11 @@ package input
 
 import (
 	"errors"
+	"io"
 
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // OpenParquet reads the footer of a file. The result needs no closing.
@@ -12,7 +14,11 @@ func (o *Opener) OpenParquet(f File) (*pq.File, error) {
 	if f.Pipe {
 		return nil, &errs.Error{Code: errs.IO, File: f.Name, Message: "Parquet is read from its end, and this is a stream", Hint: "save it to a file first"}
 	}
-	file, err := pq.Open(f.Name, fileReader{o, f}, f.Size)
+	var in io.ReaderAt = fileReader{o, f}
+	if vfs.IsURL(o.Path(f.Name)) {
+		in = objectReader{fileReader{o, f}}
+	}
+	file, err := pq.Open(f.Name, in, f.Size)
 	if errors.Is(err, pq.ErrNoFooter) {
 		e := errs.From(err)
 		e.Message, e.Hint = "this is not Parquet, or it is cut short: "+pq.ErrNoFooter.Error(), "check that it was written in full; for CSV, write LOAD CSV"

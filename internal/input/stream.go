@@ -3,7 +3,7 @@ package input
 import (
 	"context"
 	"io"
-	"os"
+	"math"
 	"path/filepath"
 	"strings"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // packing is a compression that a file is read through.
@@ -45,7 +46,7 @@ func packingOf(name, start string) (found *packing) {
 type stream struct {
 	ctx      context.Context
 	input    File
-	file     *os.File
+	file     vfs.Reader // nil for a pipe or a download
 	unpacked io.ReadCloser
 	text     io.Reader
 }
@@ -64,12 +65,14 @@ func (o *Opener) open(f File, peek bool) (_ io.ReadCloser, err error) {
 		if err != nil {
 			return nil, err
 		}
-		s.file, raw = p.file, o.read(p, peek)
+		raw = o.read(p, peek)
+	} else if vfs.IsURL(o.Path(f.Name)) {
+		raw = o.download(f, peek)
 	} else {
-		if s.file, err = os.Open(o.Path(f.Name)); err != nil {
-			return nil, failure(f.Name, err)
+		if s.file, err = o.reader(f.Name); err != nil {
+			return nil, err
 		}
-		raw = s.file
+		raw = io.NewSectionReader(s.file, 0, math.MaxInt64)
 	}
 	s.unpacked = io.NopCloser(raw)
 	if f.packing != nil {
@@ -98,8 +101,10 @@ func (s *stream) Read(p []byte) (int, error) {
 	if err == nil {
 		return n, nil
 	}
-	if changed := unchanged(s.input, s.file); changed != nil {
-		return n, changed
+	if s.file != nil {
+		if changed := outcome(s.input, s.file, nil); changed != nil {
+			return n, changed
+		}
 	}
 	if err == io.EOF {
 		return n, err
@@ -110,7 +115,7 @@ func (s *stream) Read(p []byte) (int, error) {
 // Close closes the stream. A pipe stays open until its Opener closes.
 func (s *stream) Close() error {
 	_ = s.unpacked.Close() // Read has reported whatever this could
-	if s.input.Pipe {
+	if s.file == nil {
 		return nil
 	}
 	return s.file.Close()

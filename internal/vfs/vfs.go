@@ -1,5 +1,6 @@
-// Package vfs is the one way to a database's files, so that tests can fail any call and forget
-// what was not synced.
+// Package vfs is the one way to a database's files. A Store is what the engine needs of a disk or an
+// object store. The one for disks stands on an FS, so that tests can fail any call and forget what was
+// not synced.
 package vfs
 
 import (

@@ -1,0 +1,62 @@
+package vfs
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A URL is never cleaned or unescaped: in an object's key, dots, slashes and % stand for themselves.
+
+// One letter is a drive of Windows.
+var urlStart = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
+
+// Scheme returns that of a URL, or "" for a local path.
+func Scheme(path string) string { return strings.TrimSuffix(urlStart.FindString(path), "://") }
+
+// IsURL reports whether a path is not local.
+func IsURL(path string) bool { return Scheme(path) != "" }
+
+// Join returns the path of a name in a folder.
+func Join(dir, name string) string {
+	if IsURL(dir) {
+		return strings.TrimSuffix(dir, "/") + "/" + name
+	}
+	return filepath.Join(dir, filepath.FromSlash(name))
+}
+
+// Dir returns the folder of a file.
+func Dir(path string) string {
+	if IsURL(path) {
+		return path[:strings.LastIndexByte(path, '/')]
+	}
+	return filepath.Dir(path)
+}
+
+// Abs returns the one spelling of a path that does not depend on the working directory.
+func Abs(path string) (string, error) {
+	if start := urlStart.FindString(path); start != "" {
+		return start + strings.TrimRight(path[len(start):], "/"), nil
+	}
+	return filepath.Abs(path)
+}
+
+// Within reports whether a path is a folder or lies under it, links followed. Both are absolute.
+func Within(path, dir string) bool {
+	if IsURL(path) || IsURL(dir) {
+		return strings.HasPrefix(path+"/", dir+"/")
+	}
+	relative, err := filepath.Rel(resolved(dir), resolved(path))
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// resolved follows the links in as much of a path as exists.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolved(parent), filepath.Base(path))
+	}
+	return path
+}

@@ -1,0 +1,158 @@
+package vfs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"time"
+)
+
+// Store is where files are kept: a disk, or the buckets of an object store. A path is the system's
+// or a URL, and a name is relative to a folder and uses slashes. What is missing gives fs.ErrNotExist.
+type Store interface {
+	// In returns the store for one piece of work, whose waits end with ctx. Update and Remove still
+	// run to their end, since an outcome must be known and a failure cleaned up.
+	In(ctx context.Context) Store
+	// Overlap returns how many files are worth reading at once, where the time goes into waiting.
+	Overlap() int
+
+	// Open may leave it to the reader's first call to find the file missing.
+	Open(path string) (Reader, error)
+	// Read returns all of one version of a file.
+	Read(path string) ([]byte, error)
+	Stat(path string) (fs.FileInfo, error)
+	// List returns the entries of a folder whose names start with prefix, sorted by name.
+	List(dir, prefix string) ([]fs.DirEntry, error)
+	// Walk shows visit every file under a folder, which need not exist.
+	Walk(dir string, visit func(name string, info fs.FileInfo)) error
+
+	// Create starts a file whose name is new, and any folder between it and dir. Once closed it can
+	// be opened through this store. Other processes can count on it only after Sync.
+	Create(dir, name string) (Writer, error)
+	// Draft starts a file that nobody sees in part, and that replaces any at path. Where it needs
+	// another name until then, that is temporary.
+	Draft(path, temporary string) (Draft, error)
+	// Sync makes closed files durable, with their names, and what was published or removed in dir itself.
+	Sync(dir string, names ...string) error
+	// Remove deletes files, and the folders that this leaves empty except those right under dir. It
+	// returns why some stay, by name. A missing file is no failure.
+	Remove(dir string, names ...string) map[string]error
+
+	// Prepare makes a folder ready for Update, or says why it cannot be.
+	Prepare(dir string) error
+	// Update is compare-and-swap: it replaces a file, atomically and durably, by what change makes of
+	// its content. change gets nil if there is no file, returns nil to leave it, and may run more than
+	// once. After any error but a *Doubt, the file is as others have left it.
+	Update(dir, name string, change func(current []byte) ([]byte, error)) error
+}
+
+// Locker is a Store with locks that die with their process.
+type Locker interface {
+	// Hold takes a shared lock on a file, which it creates with its folder.
+	Hold(dir, name string) (io.Closer, error)
+	// Held reports whether any process holds a file, and removes it if none does.
+	Held(dir, name string) (bool, error)
+}
+
+// LockFile is the one file that Update keeps in a folder for its own use.
+const LockFile = "manifest.lock"
+
+// Writer is a file being written.
+type Writer interface {
+	io.WriteCloser
+	// Abort gives the file up. What Create began may still need removing.
+	Abort()
+}
+
+// Draft is a file that appears whole: not before Close, and by the end of Publish. Abort then does nothing.
+type Draft interface {
+	Writer
+	Publish() error
+}
+
+// Doubt is the failure of an Update that may have happened all the same.
+type Doubt struct {
+	Err error
+	// Sent says that the request is lost or still on its way. The file is then durable as it reads,
+	// and once it has any other content, the request can no longer take effect.
+	Sent bool
+}
+
+func (d *Doubt) Error() string { return d.Err.Error() }
+func (d *Doubt) Unwrap() error { return d.Err }
+
+// ErrChanged says that a file was replaced between two reads of one Reader.
+var ErrChanged = errors.New("it was replaced while it was read")
+
+// Range is a part of a file, and where to put it.
+type Range struct {
+	Offset int64
+	Into   []byte
+}
+
+// Distant is a reader for which a call costs far more than its bytes.
+type Distant interface {
+	// ReadRanges fills ranges that are in order and apart, with few requests and those at once.
+	ReadRanges([]Range) error
+}
+
+// Object describes a file or a folder of an object store.
+type Object struct {
+	Base     string
+	Bytes    int64
+	Modified time.Time
+	Tag      string // changes with the content
+	Folder   bool
+}
+
+// Name implements fs.FileInfo.
+func (o Object) Name() string { return o.Base }
+
+// Size implements fs.FileInfo.
+func (o Object) Size() int64 { return o.Bytes }
+
+// ModTime implements fs.FileInfo.
+func (o Object) ModTime() time.Time { return o.Modified }
+
+// IsDir implements fs.FileInfo.
+func (o Object) IsDir() bool { return o.Folder }
+
+// Sys implements fs.FileInfo.
+func (Object) Sys() any { return nil }
+
+// Mode implements fs.FileInfo.
+func (o Object) Mode() fs.FileMode {
+	if o.Folder {
+		return fs.ModeDir
+	}
+	return 0
+}
+
+// Tag returns that of an Object, or "" for a file on a disk.
+func Tag(info fs.FileInfo) string {
+	o, _ := info.(Object)
+	return o.Tag
+}
+
+// Explained returns a reader whose failures pass through explain, if it is Distant. Only there can
+// a file be deleted or replaced under its reader.
+func Explained(r Reader, explain func(error) error) io.ReaderAt {
+	if distant, ok := r.(Distant); ok {
+		return explained{r, distant, explain}
+	}
+	return r
+}
+
+type explained struct {
+	reader  io.ReaderAt
+	distant Distant
+	explain func(error) error
+}
+
+func (e explained) ReadRanges(ranges []Range) error { return e.explain(e.distant.ReadRanges(ranges)) }
+
+func (e explained) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := e.reader.ReadAt(p, offset)
+	return n, e.explain(err)
+}

@@ -1,0 +1,55 @@
+package vfs
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/penstockdb/penstock/internal/errs"
+)
+
+// Plugin is the Store for the URLs of one scheme. It has no exported part, so that programs can pass
+// one on and Store can still change.
+type Plugin struct {
+	scheme string
+	store  Store
+}
+
+// Plug returns the plugin for a scheme, such as "s3".
+func Plug(scheme string, store Store) Plugin { return Plugin{scheme, store} }
+
+// Stores is all that a database and its statements can reach.
+type Stores struct {
+	Local  FS
+	Plugin Plugin
+}
+
+// At returns the store that has a path, for work that ends with ctx.
+func (s Stores) At(ctx context.Context, path string) (Store, error) {
+	switch scheme := Scheme(path); scheme {
+	case "":
+		return Disk(s.Local), nil
+	case s.Plugin.scheme:
+		return s.Plugin.store.In(ctx), nil
+	case "s3":
+		return nil, errs.Hinted(errs.New(errs.IO, "this program was not set up for s3:// URLs"), "give penstock.Options an ObjectStore from the package cluster/s3")
+	default: // the rest of a URL may hold a secret
+		return nil, errs.Hinted(errs.New(errs.IO, "there is no store for %s:// URLs", scheme), "name a local path, or one that starts with s3://")
+	}
+}
+
+// Each calls read on every item, in order, with as many calls at once as the store gains from.
+func Each[T any](store Store, items []T, read func(*T)) {
+	var next atomic.Int64
+	work := func() {
+		for i := next.Add(1); i <= int64(len(items)); i = next.Add(1) {
+			read(&items[i-1])
+		}
+	}
+	var others sync.WaitGroup
+	for range min(store.Overlap(), len(items)) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+}
