@@ -19,6 +19,8 @@ var examples = map[string]string{
   penstock gqt --update testdata/load/new.gqt`,
 	"maintain": `  penstock maintain db --once
   penstock maintain db --every 10m --metrics 127.0.0.1:9464`,
+	"serve": `  penstock serve segments --listen 127.0.0.1:8815
+  penstock db --remote east=grpc://127.0.0.1:8815    a client of that server`,
 	"completion": `  source <(penstock completion bash)     in ~/.bashrc
   source <(penstock completion zsh)      in ~/.zshrc, after compinit
   penstock completion fish | source      in ~/.config/fish/config.fish`,

@@ -90,8 +90,11 @@ func From(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return &Error{Code: Canceled, Message: "the statement was stopped: " + err.Error(), Err: err}
+	if errors.Is(err, context.Canceled) {
+		return &Error{Code: Canceled, Message: "the statement was stopped", Err: err}
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return &Error{Code: Canceled, Message: "the statement was stopped at its deadline", Err: err}
 	}
 	if p, ok := errors.AsType[*fs.PathError](err); ok {
 		return &Error{Code: IO, File: p.Path, Message: fmt.Sprintf("cannot %s it: %v", p.Op, p.Err), Err: err}

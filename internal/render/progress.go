@@ -16,7 +16,6 @@ import (
 const (
 	barDelay  = 400 * time.Millisecond // a quicker statement shows none
 	barPeriod = 100 * time.Millisecond
-	eraseRest = "\x1b[K"
 )
 
 // progressBar keeps one line of a terminal up to date while a statement runs, and leaves no trace.
@@ -49,7 +48,7 @@ func (b *progressBar) draw() {
 	}
 	p := b.latest
 	p.Elapsed += time.Since(b.at)
-	_, _ = io.WriteString(b.out, "\r"+progressLine(p, ScreenOf(b.out))+eraseRest)
+	_, _ = io.WriteString(b.out, "\r"+progressLine(p, ScreenOf(b.out))+screen.EraseRest)
 	b.drawn = true
 	b.timer.Reset(barPeriod)
 }
@@ -62,7 +61,7 @@ func (b *progressBar) hide() {
 		b.timer.Stop()
 	}
 	if b.drawn {
-		_, _ = io.WriteString(b.out, "\r"+eraseRest)
+		_, _ = io.WriteString(b.out, "\r"+screen.EraseRest)
 	}
 	b.timer, b.drawn, b.hidden = nil, false, true
 }
@@ -74,11 +73,11 @@ func (b *progressBar) reset() {
 	b.hidden = false
 }
 
-// progressLine leaves the last cell free, so that the cursor stays on the line. Its figures have
-// fixed widths, so that the bar keeps still.
+// progressLine leaves room for the cursor and for the echo of a Ctrl-C, which would otherwise wrap
+// and leave the bar behind. Its figures have fixed widths, so that the bar keeps still.
 func progressLine(p penstock.Progress, on screen.Screen) string {
 	const narrowestBar, widestBar = 10, 50
-	width, seconds := on.Width-1, max(p.Elapsed.Seconds(), 1e-3)
+	width, seconds := on.Width-len("^C")-1, max(p.Elapsed.Seconds(), 1e-3)
 	rate := ""
 	if p.Bytes > 0 {
 		rate = humanize.IBytes(uint64(float64(p.Bytes)/seconds)) + "/s"

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/render"
 	"github.com/penstockdb/penstock/parser"
 )
@@ -88,10 +89,14 @@ func (r *repl) command(ctx context.Context, line string) error {
 		return errs.New(errs.Syntax, "%s takes no argument", c.name)
 	}
 	err := c.run(r, ctx, argument)
-	if errors.Is(err, errUsage) {
-		return errs.Hinted(errs.New(errs.Syntax, "%s cannot take %s", c.name, errs.Quote(argument)), "write %s %s", c.name, c.argument)
+	if !errors.Is(err, errUsage) {
+		return err
 	}
-	return err
+	e := errs.New(errs.Syntax, "%s cannot take %s", c.name, errs.Quote(argument))
+	if argument == "" {
+		e.Message = c.name + " needs an argument"
+	}
+	return errs.Hinted(e, "write %s %s", c.name, c.argument)
 }
 
 var errUsage = errors.New("wrong argument")
@@ -120,7 +125,7 @@ func (r *repl) read(ctx context.Context, path string) error {
 		return err
 	}
 	defer file.Close()
-	return r.printer.Run(ctx, r.session, file, path)
+	return r.printer.Run(ctx, r.session, input.Interruptible(ctx, file), path)
 }
 
 func (r *repl) format(_ context.Context, name string) error {

@@ -28,13 +28,14 @@ func (c *completer) words(ctx context.Context, before []token, typed token, afte
 	var names, builtIn []string
 	switch last := back(1); {
 	case last.is("::") || next.Name && namesColumn(before):
-		builtIn = types.Names()
-	case !next.Name:
+		return inCaseOf(typed, starting(typed.text, types.Names()))
+	case !next.Name, last.is("TO") && !back(3).is("FROM"): // a path, a value or a new name
 	case last.is("."):
 		return spelled(typed, c.columns(ctx, c.qualified(ctx, back(2), slices.Concat(before, after))))
 	case last.is("SET") && len(before) == 1:
 		names = c.names(ctx, "SHOW SETTINGS")
-	case last.is("FROM", "JOIN", "INTO", "TABLE", "DESCRIBE", "UPDATE", "REFERENCES", "TO", "EXISTS", "VACUUM", "VERIFY", "COPY", "DELTA", "PARTITION", ":"):
+	case last.is("JOIN", "INTO", "TABLE", "DESCRIBE", "UPDATE", "REFERENCES", "EXISTS", "VACUUM", "VERIFY", "COPY", "DELTA", "PARTITION", ":"),
+		last.is("FROM") && !back(4).is("extract", "trim"), last.is("TO") && back(3).is("FROM"):
 		names = c.names(ctx, "SHOW TABLES")
 	case last.kind == symbol && !last.is(")") || last.kind == word && parser.IsKeyword(strings.ToUpper(last.text)):
 		names = c.columns(ctx, c.mentioned(ctx, slices.Concat(before, after)))

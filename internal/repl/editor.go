@@ -8,8 +8,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/reeflective/readline"
+	"github.com/reeflective/readline/inputrc"
 	"golang.org/x/term"
 
 	"github.com/penstockdb/penstock/internal/render"
@@ -19,6 +22,8 @@ import (
 // editor edits an input of many lines as one.
 type editor struct {
 	*readline.Shell
+	recall
+	history   *history
 	completer completer
 	cycle     cycle
 }
@@ -34,9 +39,12 @@ var settings = map[string]any{
 	"comment-begin": "/**/",
 }
 
+// bindings are spelled as in an inputrc file. Terminals differ in what they send for one key.
 var bindings = map[string]string{
-	"\t": "complete-statement", "\x1b\r": "break-line",
-	"\x1b[A": "up-line-or-history", "\x1bOA": "up-line-or-history", "\x1b[B": "down-line-or-history", "\x1bOB": "down-line-or-history",
+	`\C-i`: "complete-statement", string(inputrc.Enmeta('\r')): "break-line", `\C-c`: "give-up",
+	`\C-r`: searchAction, `\C-p`: "earlier-input", `\C-n`: "later-input", `\M-[5~`: "earlier-input", `\M-[6~`: "later-input",
+	`\M-[A`: "move-up", `\M-OA`: "move-up", `\M-[B`: "move-down", `\M-OB`: "move-down",
+	`\M-[1~`: "beginning-of-line", `\M-[4~`: "end-of-line", `\M-[3~`: "delete-char",
 }
 
 // keepRowBelow scrolls if the cursor is on the last row. The library clears the row below the
@@ -44,28 +52,20 @@ var bindings = map[string]string{
 const keepRowBelow = "\x1bD\x1b[A"
 
 func (r *repl) newEditor(ctx context.Context) (*editor, error) {
-	e := &editor{Shell: readline.NewShell(), completer: completer{session: r.session}}
+	e := &editor{Shell: readline.NewShell(), history: openHistory(historyPath(), r.printer.Warn), completer: completer{session: r.session}}
 	var err error
 	for name, value := range settings {
 		err = cmp.Or(err, e.Config.Set(name, value))
 	}
 	for keys, action := range bindings {
+		keys = inputrc.Unescape(keys)
 		err = cmp.Or(err, e.Config.Bind("emacs", keys, action, false), e.Config.Bind("vi-insert", keys, action, false))
 	}
-	e.Keymap.Register(map[string]func(){
-		"complete-statement": func() { e.complete(ctx) },
-		"break-line":         func() { e.Cursor().InsertAt('\n') },
-		// The library's own moves the cursor by cells, and so scrambles wide and combining characters.
-		"self-insert": func() {
-			e.History.SkipSave()
-			e.Cursor().InsertAt(e.Keys.Caller()...)
-		},
-	})
+	e.Keymap.Register(e.actions(ctx))
 	on := render.ScreenOf(os.Stdout)
-	e.History.Add("history", openHistory(historyPath(), r.printer.Warn))
 	e.Prompt.Primary(func() string { return on.Paint(screen.Bold, r.prompt()) })
 	e.AcceptMultiline = func(input []rune) bool { return finished(string(input)) }
-	e.SyntaxHighlighter = func(input []rune) string { return highlight(on, string(input)) + keepRowBelow }
+	e.SyntaxHighlighter = func(input []rune) string { return draw(string(input), len(r.prompt())) }
 	e.Hint.SetProvider(func(input []rune, _ int) []rune {
 		if len(input) == 0 || input[len(input)-1] != '\n' {
 			return nil
@@ -73,6 +73,64 @@ func (r *repl) newEditor(ctx context.Context) (*editor, error) {
 		return []rune(on.Paint(screen.Dim, awaited(string(input))))
 	})
 	return e, err
+}
+
+func (e *editor) actions(ctx context.Context) map[string]func() {
+	erase := e.Keymap.Commands()[eraseAction]
+	return map[string]func(){
+		"complete-statement": func() { e.complete(ctx) },
+		"break-line":         func() { e.Cursor().InsertAt('\n') },
+		"move-up":            func() { e.move(-1) },
+		"move-down":          func() { e.move(1) },
+		"earlier-input":      func() { e.show(e.at - 1) },
+		"later-input":        func() { e.show(e.at + 1) },
+		searchAction:         e.search,
+		// The library's own misses a Ctrl-C that other keys follow closely.
+		"give-up": func() {
+			e.Display.AcceptLine()
+			fmt.Print("^C\r\n")
+			e.History.Accept(false, false, readline.ErrInterrupt)
+		},
+		// The library's own moves the cursor by cells, and so scrambles wide and combining characters.
+		insertAction: func() {
+			e.History.SkipSave()
+			switch keys := e.Keys.Caller(); {
+			case slices.ContainsFunc(keys, unicode.IsControl): // Alt with a key that means nothing
+			case e.inSearch():
+				e.find(e.query+string(keys), e.at, "")
+			default:
+				e.Cursor().InsertAt(keys...)
+			}
+		},
+		eraseAction: func() {
+			if e.inSearch() {
+				e.shortenQuery()
+			} else {
+				erase()
+			}
+		},
+	}
+}
+
+// set replaces the input, with the cursor between the two texts.
+func (e *editor) set(before, after string) {
+	e.Line().Set([]rune(before + after)...)
+	e.Cursor().Set(utf8.RuneCountInString(before))
+}
+
+// draw returns an input as the library is to print it. The library counts on a row after a line
+// that ends at the right edge, so a space makes the terminal start one. It also takes colours for
+// text when it decides whether a line leaves anything to erase.
+func draw(input string, indent int) string {
+	const tab = "     " // as the library shows one
+	on := render.ScreenOf(os.Stdout)
+	lines := strings.Split(input, "\n")
+	for i, line := range lines[:len(lines)-1] {
+		if on.Width > 0 && (indent+screen.Width(strings.ReplaceAll(line, "\t", tab)))%on.Width == 0 {
+			lines[i] += " "
+		}
+	}
+	return strings.ReplaceAll(highlight(on, strings.Join(lines, "\n")), "\n", screen.EraseRest+"\n") + keepRowBelow
 }
 
 // read returns an empty input for one that the user gave up.
@@ -83,6 +141,7 @@ func (e *editor) read(ctx context.Context) (string, error) {
 		return "", err
 	}
 	e.completer.forget()
+	e.recall = recall{inputs: append(slices.Clone(e.history.inputs), ""), at: len(e.history.inputs)}
 	input, err := abandonable(ctx, e.Readline)
 	if ctx.Err() != nil { // put the terminal back as the library would have
 		const endBracketedPaste = "\x1b[?2004l"
@@ -92,68 +151,8 @@ func (e *editor) read(ctx context.Context) (string, error) {
 	if errors.Is(err, readline.ErrInterrupt) {
 		return "", nil
 	}
+	if err == nil {
+		e.history.add(input)
+	}
 	return input, err
-}
-
-// cycle is the choices that Tab goes through, for as long as the input is as it left it.
-type cycle struct {
-	choices
-	at            int // the choice that is inserted, or -1
-	before, after string
-}
-
-// complete inserts what all choices share and lists them, and after that inserts each in turn.
-// The library's menu counts bytes for characters, and so eats text before a word like "größe".
-func (e *editor) complete(ctx context.Context) {
-	input, cursor := []rune(*e.Line()), e.Cursor().Pos()
-	before, after := string(input[:cursor]), string(input[cursor:])
-	indenting := strings.Contains(before, "\n") && strings.TrimSpace(before[strings.LastIndexByte(before, '\n'):]) == ""
-	again := len(e.cycle.items) > 1 && before == e.cycle.before && after == e.cycle.after
-	if pasted := !e.Keys.Empty() && !again; pasted || indenting {
-		e.Cursor().InsertAt('\t')
-		return
-	}
-	c, insert := &e.cycle, ""
-	if again {
-		c.at = (c.at + 1) % len(c.items)
-		insert = c.items[c.at]
-	} else {
-		*c = cycle{choices: e.completer.choices(ctx, before, after), at: -1}
-		insert = c.shared(before[c.from:])
-	}
-	c.before, c.after = before[:c.from]+insert, after
-	e.Line().Set([]rune(c.before + after)...)
-	e.Cursor().Set(len([]rune(c.before)))
-	if len(c.items) > 1 {
-		e.Hint.SetTemporary(c.list(render.ScreenOf(os.Stdout)))
-	}
-}
-
-// list lays out in columns the page of choices that has the inserted one.
-func (c *cycle) list(on screen.Screen) string {
-	const mostLines, gutter = 8, 2
-	var items []string
-	width := 0
-	for _, item := range c.items {
-		item = screen.Clip(screen.Escape(item), on.Width-1-gutter)
-		items, width = append(items, item), max(width, screen.Width(item)+gutter)
-	}
-	across := max(1, (on.Width-1)/width)
-	first := max(0, c.at) / (across * mostLines) * (across * mostLines)
-	last := min(len(items), first+across*mostLines)
-	for i := first; i < last; i++ {
-		style := screen.Dim
-		if i == c.at {
-			style = screen.Bold
-		}
-		items[i] = on.Paint(style, items[i]) + screen.Gap(items[i], width)
-	}
-	var lines []string
-	for line := range slices.Chunk(items[first:last], across) {
-		lines = append(lines, strings.Join(line, ""))
-	}
-	if last < len(items) {
-		lines = append(lines, fmt.Sprintf("and %d more", len(items)-last))
-	}
-	return strings.Join(lines, "\r\n")
 }

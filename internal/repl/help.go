@@ -32,7 +32,13 @@ DESCRIBE sale;`},
 	{"load", `-- A load commits whole, or names its first bad row and changes nothing.
 LOAD CSV 'people.csv' INTO person MODE OVERWRITE HEADER;
 LOAD CSV 'more/*.csv' INTO person MODE MERGE HEADER
-  DELIMITER ';' NULL 'n/a';`},
+  DELIMITER ';' NULL 'n/a';
+-- Let the file decide the columns and their types.
+DESCRIBE CSV 'people.csv';
+LOAD CSV 'people.csv' INTO guest MODE CREATE;
+-- List the bad rows, or set them aside and load the rest.
+LOAD CSV 'people.csv' INTO person MODE OVERWRITE CHECK ONLY;
+LOAD CSV 'people.csv' INTO person MODE OVERWRITE REJECTS INTO bad;`},
 	{"query", `SELECT extract(year FROM born) AS year, count(*) FROM person GROUP BY 1;
 SELECT p.name, c.name AS city FROM person p
   JOIN lives_in l ON l.src = p.id JOIN city c ON c.id = l.dst;`},
@@ -42,6 +48,9 @@ INSERT INTO person VALUES (100, 'Ada', '1815-12-10');
 UPDATE person SET name = upper(name) WHERE id = 100;
 DELETE FROM person WHERE born IS NULL;
 COMMIT;`},
+	{"export", `COPY person TO 'person.parquet';
+COPY (SELECT name FROM person ORDER BY name) TO 'names.csv';
+LOAD PARQUET 'person.parquet' INTO person MODE OVERWRITE;`},
 	{"explain", `EXPLAIN SELECT * FROM person WHERE id < 10;
 -- ANALYZE really runs the statement, and draws where its time went.
 EXPLAIN ANALYZE LOAD CSV 'people.csv' INTO person MODE OVERWRITE HEADER;`},

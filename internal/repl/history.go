@@ -3,6 +3,7 @@ package repl
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/reeflective/readline"
 )
@@ -28,15 +29,15 @@ func historyPath() string {
 
 // history has all inputs in memory, and appends them to a file that other sessions may share.
 type history struct {
-	readline.History
-	file readline.History // may be nil
+	inputs []string
+	file   readline.History // may be nil
 }
 
-func openHistory(path string, warn func(string)) readline.History {
-	h := history{History: readline.NewInMemoryHistory()}
+func openHistory(path string, warn func(string)) *history {
 	if path == "" {
-		return h
+		return &history{}
 	}
+	h := &history{}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err == nil {
 		err = file.Close()
@@ -46,19 +47,21 @@ func openHistory(path string, warn func(string)) readline.History {
 	}
 	if err != nil {
 		warn("the history will not be saved: " + err.Error())
-		return h.History
+		return &history{}
 	}
 	for i := max(0, h.file.Len()-mostRecalled); i < h.file.Len(); i++ {
-		entry, _ := h.file.GetLine(i) // it is in range
-		_, _ = h.History.Write(entry) // to memory
+		input, _ := h.file.GetLine(i) // it is in range
+		h.inputs = append(h.inputs, input)
 	}
 	return h
 }
 
-// Write implements readline.History.
-func (h history) Write(entry string) (int, error) {
-	if h.file != nil && len(entry) <= longestSaved {
-		_, _ = h.file.Write(entry) // a full disk should not get in the way of the session
+func (h *history) add(input string) {
+	input = strings.TrimSpace(input)
+	if input == "" || len(h.inputs) > 0 && input == h.inputs[len(h.inputs)-1] {
+		return
 	}
-	return h.History.Write(entry)
+	if h.inputs = append(h.inputs, input); h.file != nil && len(input) <= longestSaved {
+		_, _ = h.file.Write(input) // a full disk should not get in the way of the session
+	}
 }

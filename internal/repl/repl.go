@@ -70,6 +70,9 @@ func (r *repl) run(ctx context.Context, input string) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		default:
+			if running.Err() != nil { // write over the ^C that the terminal echoed
+				_, _ = io.WriteString(r.printer.Err, "\r")
+			}
 			r.printer.Error(err)
 			return nil
 		}

@@ -34,6 +34,9 @@ const (
 	Cyan    Style = "36"
 )
 
+// EraseRest clears a row from the cursor to its end.
+const EraseRest = "\x1b[K"
+
 // Paint returns text in a style, if the screen has colour.
 func (s Screen) Paint(style Style, text string) string {
 	if !s.Color || style == Plain || text == "" {
