@@ -27,6 +27,7 @@ _penstock() {
 	local -a found=(${(f)"$(${words[1]} __complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
 	compadd -a found
 	if ((CURRENT == 2 || ! ${#found})); then
+		compset -P '--*='
 		_files
 	fi
 }
@@ -63,7 +64,12 @@ func completions(app *kong.Application, words []string) (found []string) {
 	if at := slices.IndexFunc(app.Children, func(n *kong.Node) bool { return len(before) > 0 && n.Name == before[0] }); at >= 0 {
 		command = app.Children[at]
 	}
-	flags := slices.Concat(app.Flags, command.Flags)
+	if typed == "=" { // bash makes a word of the sign in --flag=value
+		typed = ""
+	} else if n := len(before); n > 0 && before[n-1] == "=" {
+		before = before[:n-1]
+	}
+	flags := slices.DeleteFunc(slices.Concat(app.Flags, command.Flags), func(f *kong.Flag) bool { return f.Hidden })
 	awaiting := func(word string) int {
 		return slices.IndexFunc(flags, func(f *kong.Flag) bool {
 			return !f.IsBool() && (word == "--"+f.Name || word == "-"+string(f.Short))
@@ -90,7 +96,7 @@ func completions(app *kong.Application, words []string) (found []string) {
 
 func values(v *kong.Value, prefix string) (found []string) {
 	for value := range strings.FieldsFuncSeq(v.Enum, func(r rune) bool { return r == ',' }) {
-		found = append(found, prefix+value)
+		found = append(found, prefix+strings.TrimSpace(value))
 	}
 	return found
 }

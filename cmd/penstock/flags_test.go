@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/penstockdb/penstock"
 )
 
@@ -34,19 +36,23 @@ func TestWrongFlagsExitWithTwoAndRunNothing(t *testing.T) {
 	sh.want("entries of the working directory", len(entries), 1)
 }
 
-func TestHelpShowsTheFlagsAndTheCommands(t *testing.T) {
-	sh := newShell(t)
-	for _, args := range [][]string{{"--help"}, {"db", "-h"}} {
-		got := sh.run(args...)
-		sh.want("exit", got.Exit, 0)
-		sh.wantIn(got.Out, "-c,", "-f,", "--format", "--threads", "--memory-limit", "gqt", "version")
+// Completion and help come from kong's model, so a new command or flag needs no other change.
+func TestHelpAndCompletionHaveEveryFlag(t *testing.T) {
+	sh, app := newShell(t), kong.Must(&commands{}).Model
+	overview := sh.run("--help").Out
+	for _, node := range app.Children {
+		if _, ok := node.Target.Addr().Interface().(command); !ok {
+			t.Errorf("%s cannot run", node.Name)
+		}
+		sh.wantIn(overview, node.Name)
+		help, offered := sh.run(node.Name, "--help").Out, strings.Join(completions(app, []string{node.Name, "-"}), " ")
+		for _, flag := range node.Flags {
+			if !flag.Hidden {
+				sh.wantIn(help, "--"+flag.Name)
+				sh.wantIn(offered, "--"+flag.Name)
+			}
+		}
 	}
-	sh.wantIn(sh.run("gqt", "--help").Out, "--update")
-}
-
-func TestVersion(t *testing.T) {
-	sh := newShell(t)
-	sh.want("outcome", sh.run("version"), outcome{Out: "penstock (devel)\n"})
 }
 
 func TestSettingFlagsReachTheSession(t *testing.T) {

@@ -9,33 +9,50 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/creack/pty"
+	"github.com/hinshun/vt10x"
 )
 
 const ctrlC, ctrlD, upArrow = "\x03", "\x04", "\x1b[A"
 
-var escapes = regexp.MustCompile(`\x1b\[[0-9;? ]*[a-zA-Z]|\r`)
+var (
+	escapes        = regexp.MustCompile(`\x1b\[[0-9;? ]*[a-zA-Z]|\r`)
+	trailingSpaces = regexp.MustCompile(` +\n`)
+)
 
 // terminal is the command on a pseudo-terminal that answers no queries.
 type terminal struct {
 	*shell
-	cmd    *exec.Cmd
-	pty    *os.File
-	output chan []byte
-	unread string
+	cmd      *exec.Cmd
+	pty      *os.File
+	output   chan []byte
+	deadline time.Time
+	unread   string
+	screen   vt10x.Terminal // what all the output so far has drawn
+	undrawn  []byte         // the start of a character
 }
 
 func (sh *shell) terminal(args ...string) *terminal {
 	sh.Helper()
-	term := &terminal{shell: sh, cmd: sh.command(args...), output: make(chan []byte, 1<<12)}
-	term.cmd.Env = append(term.cmd.Env, "TERM=xterm", "INPUTRC="+os.DevNull, "HOME="+sh.dir)
+	return sh.terminalOf(200, nil, args...)
+}
+
+func (sh *shell) terminalOf(width int, env []string, args ...string) *terminal {
+	sh.Helper()
+	const height = 24
+	term := &terminal{shell: sh, cmd: sh.command(args...), output: make(chan []byte, 1<<12), screen: vt10x.New(vt10x.WithSize(width, height))}
+	term.cmd.Env = slices.DeleteFunc(term.cmd.Env, func(v string) bool { return strings.HasPrefix(v, "PENSTOCK_HISTORY=") })
+	term.cmd.Env = slices.Concat(term.cmd.Env, []string{"TERM=xterm", "INPUTRC=" + os.DevNull, "HOME=" + sh.dir}, env)
+	term.deadline = time.Now().Add(time.Minute)
 	var err error
-	term.pty, err = pty.StartWithSize(term.cmd, &pty.Winsize{Rows: 40, Cols: 200})
+	term.pty, err = pty.StartWithSize(term.cmd, &pty.Winsize{Rows: height, Cols: uint16(width)})
 	sh.must(err)
 	sh.Cleanup(func() { _, _ = term.pty.Close(), term.cmd.Wait() }) // the test's context has ended the process
 	go func() {
@@ -58,9 +75,15 @@ func (term *terminal) next(awaited string) bool {
 	select {
 	case chunk, open := <-term.output:
 		term.unread = escapes.ReplaceAllString(term.unread+string(chunk), "")
+		term.undrawn = append(term.undrawn, chunk...)
+		if utf8.Valid(term.undrawn) {
+			_, err := term.screen.Write(term.undrawn)
+			term.must(err)
+			term.undrawn = nil
+		}
 		return open
-	case <-time.After(time.Minute):
-		term.Fatalf("no %s after:\n%s", awaited, term.unread)
+	case <-time.After(time.Until(term.deadline)):
+		term.Fatalf("no %s on the screen:\n%s", awaited, term.shown())
 		return false
 	}
 }
@@ -84,6 +107,48 @@ func (term *terminal) press(keys string, texts ...string) {
 	_, err := io.WriteString(term.pty, keys)
 	term.must(err)
 	term.expect(texts...)
+}
+
+// upTo types keys, and returns the output before a text.
+func (term *terminal) upTo(keys, text string) string {
+	term.Helper()
+	term.press(keys)
+	for !strings.Contains(term.unread, text) && term.next(text) {
+		continue
+	}
+	before, _, _ := strings.Cut(term.unread, text)
+	term.expect(text)
+	return before
+}
+
+// shown returns the screen without its blank margins.
+func (term *terminal) shown() string {
+	return strings.TrimRight(trailingSpaces.ReplaceAllString(term.screen.String(), "\n"), "\n")
+}
+
+// see types keys, and waits until the screen ends with the lines.
+func (term *terminal) see(keys string, lines ...string) {
+	term.Helper()
+	term.press(keys)
+	want := "\n" + strings.Join(lines, "\n")
+	for !term.screen.CursorVisible() || !strings.HasSuffix("\n"+term.shown(), want) { // the editor hides the cursor as it draws
+		if !term.next(want) {
+			term.Fatalf("the output ended without%s", want)
+		}
+	}
+	term.unread = ""
+}
+
+// loadFromPipe enters statements that read the file named pipe, and returns its other end once they do.
+func (term *terminal) loadFromPipe(statements string) *os.File {
+	term.Helper()
+	path := filepath.Join(term.dir, "pipe")
+	term.must(syscall.Mkfifo(path, 0o600))
+	term.press(statements+"\r", statements)
+	pipe, err := os.OpenFile(path, os.O_WRONLY, 0)
+	term.must(err)
+	term.Cleanup(func() { _ = pipe.Close() })
+	return pipe
 }
 
 func (term *terminal) wantExit(code int) {
@@ -118,14 +183,10 @@ func TestLeavingThePromptRollsBack(t *testing.T) {
 
 func TestCtrlCStopsTheStatementAndNotTheSession(t *testing.T) {
 	sh := newShell(t)
-	path := filepath.Join(sh.dir, "pipe")
-	sh.must(syscall.Mkfifo(path, 0o600))
 	term := sh.terminal("--format", "jsonl")
-	term.press(createPerson + "LOAD CSV 'pipe' INTO person MODE APPEND;\r")
-	pipe, err := os.OpenFile(path, os.O_WRONLY, 0) // returns once the load has opened it
-	sh.must(err)
-	defer pipe.Close()
-	term.press(ctrlC, `"code":"canceled"`, "penstock> ")
+	term.loadFromPipe("BEGIN;" + createPerson + "LOAD CSV 'pipe' INTO person MODE APPEND;")
+	term.press(ctrlC, `"code":"canceled"`, "penstock*> ")
+	term.press("COMMIT;\r", "penstock> ")
 	term.press("DROP TABLE person", "DROP TABLE person")
 	term.press(ctrlC, "^C", "penstock> ")
 	term.press(countPeople+"\r", `{"n":0}`, "penstock> ")

@@ -34,11 +34,11 @@ LOAD CSV 'people.csv' INTO person MODE OVERWRITE HEADER;
 LOAD CSV 'more/*.csv' INTO person MODE MERGE HEADER
   DELIMITER ';' NULL 'n/a';
 -- Let the file decide the columns and their types.
-DESCRIBE CSV 'people.csv';
-LOAD CSV 'people.csv' INTO guest MODE CREATE;
+DESCRIBE CSV 'people.csv' HEADER;
+LOAD CSV 'people.csv' INTO guest MODE CREATE HEADER;
 -- List the bad rows, or set them aside and load the rest.
-LOAD CSV 'people.csv' INTO person MODE OVERWRITE CHECK ONLY;
-LOAD CSV 'people.csv' INTO person MODE OVERWRITE REJECTS INTO bad;`},
+LOAD CSV 'people.csv' INTO person MODE OVERWRITE HEADER CHECK ONLY;
+LOAD CSV 'people.csv' INTO person MODE OVERWRITE HEADER REJECTS INTO bad;`},
 	{"query", `SELECT extract(year FROM born) AS year, count(*) FROM person GROUP BY 1;
 SELECT p.name, c.name AS city FROM person p
   JOIN lives_in l ON l.src = p.id JOIN city c ON c.id = l.dst;`},
