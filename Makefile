@@ -4,7 +4,7 @@ RACE ?= $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $(firstword $(sh
 # Tools come from PATH, or else from conda-forge into .cache.
 LINT = $(or $(shell command -v golangci-lint),$(shell .ci/install golangci-lint)/golangci-lint)
 
-.PHONY: build example test lint generate bench
+.PHONY: build example test test-cluster lint generate bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/penstock ./cmd/penstock
@@ -17,6 +17,10 @@ example: build
 test:
 	$(if $(RACE),,@echo 'Testing without the race detector, which needs cgo and a C compiler.')
 	go test $(RACE) ./...
+
+# The tests that need servers, which the others skip.
+test-cluster:
+	.ci/with-servers go test -count=1 ./cluster/s3
 
 lint:
 	$(LINT) run ./...

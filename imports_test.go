@@ -28,6 +28,7 @@ var arrows = map[string][]string{
 	"sqldriver": {"."},
 
 	"cluster/flight": {"."},
+	"cluster/s3":     {"."},
 
 	"internal/memhost": {"storage"},
 	"internal/render":  {".", "explain"},

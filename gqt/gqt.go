@@ -8,12 +8,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // Options are how to run a file.
 type Options struct {
 	// Update writes the results into the file, in place of what it expects.
 	Update bool
+	// Under is a folder or a URL under which the databases are made, and deleted afterwards. The
+	// default is a temporary folder. Under a URL, fewer variants run.
+	Under string
+	// ObjectStore leads to URLs.
+	ObjectStore penstock.ObjectStore
 }
 
 // Find returns the given files, and the .gqt files under the given folders.
@@ -43,7 +51,10 @@ func Run(ctx context.Context, path string, options Options) error {
 	}
 	blocks := parse(string(text))
 	for i, v := range variants {
-		r := &runner{ctx: ctx, variant: v, update: options.Update && i == 0}
+		if vfs.IsURL(options.Under) && !v.atURL {
+			continue
+		}
+		r := &runner{ctx: ctx, variant: v, under: options.Under, objects: options.ObjectStore, update: options.Update && i == 0}
 		if line, err := r.runAll(blocks); err != nil {
 			if v.isReplay() {
 				err = fmt.Errorf("%s: %w", v, err)

@@ -3,8 +3,10 @@ package gqt
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,18 +14,21 @@ import (
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/memhost"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 // runner runs one file under one variant.
 type runner struct {
 	variant
-	ctx    context.Context
-	update bool
+	ctx     context.Context
+	update  bool
+	under   string
+	objects penstock.ObjectStore
 
-	dir     string
-	hosts   memhost.Hosts
-	db      *penstock.DB
-	session *penstock.Session
+	dir, home string // of the case's files, and the one that has its database
+	hosts     memhost.Hosts
+	db        *penstock.DB
+	session   *penstock.Session
 }
 
 // runAll returns the line of the first block that fails, and why.
@@ -31,7 +36,10 @@ func (r *runner) runAll(blocks []*block) (line int, err error) {
 	if r.dir, err = os.MkdirTemp("", "gqt-"); err != nil {
 		return 0, err
 	}
-	defer func() { err = cmp.Or(err, r.close(), os.RemoveAll(r.dir)) }()
+	defer func() { err = cmp.Or(err, r.close(), r.removeHome(), os.RemoveAll(r.dir)) }()
+	if r.home = r.dir; r.under != "" {
+		r.home = vfs.Join(r.under, "gqt-"+rand.Text())
+	}
 	if err := r.reopen(); err != nil {
 		return 0, err
 	}
@@ -41,6 +49,22 @@ func (r *runner) runAll(blocks []*block) (line int, err error) {
 		}
 	}
 	return 0, nil
+}
+
+func (r *runner) removeHome() error {
+	if !vfs.IsURL(r.home) {
+		return os.RemoveAll(r.home)
+	}
+	files, err := vfs.Stores{Plugin: r.objects}.At(context.WithoutCancel(r.ctx), r.home)
+	if err != nil {
+		return err
+	}
+	var names []string
+	err = files.Walk(r.home, func(name string, _ fs.FileInfo) { names = append(names, name) })
+	for _, failure := range files.Remove(r.home, names...) {
+		err = cmp.Or(err, failure)
+	}
+	return err
 }
 
 func (r *runner) close() error {
@@ -55,7 +79,7 @@ func (r *runner) reopen() (err error) {
 		return err
 	}
 	// The width and the memory are fixed so that plans are the same on every machine.
-	if r.db, err = penstock.Open(filepath.Join(r.dir, "db"), &penstock.Options{Threads: 4, MemoryLimit: 4 << 30, WorkDir: r.dir, Routing: r.hooks(&r.hosts)}); err != nil {
+	if r.db, err = penstock.Open(vfs.Join(r.home, "db"), &penstock.Options{Threads: 4, MemoryLimit: 4 << 30, WorkDir: r.dir, Routing: r.hooks(&r.hosts), ObjectStore: r.objects}); err != nil {
 		return err
 	}
 	r.session = r.db.Session()
@@ -122,7 +146,7 @@ func (r *runner) refused(b *block, code penstock.Code) error {
 	}
 	got := errorFields(errs.From(err))
 	for i := range got { // each variant has a folder of its own
-		got[i].value = strings.ReplaceAll(got[i].value, r.dir, ".")
+		got[i].value = strings.NewReplacer(r.dir, ".", r.home, ".").Replace(got[i].value)
 	}
 	if !r.isReplay() {
 		b.refusal = got.all()

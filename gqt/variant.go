@@ -12,16 +12,17 @@ import (
 type variant struct {
 	settings string
 	handles  []string // that new partitions are spread over; "" is local
+	atURL    bool     // it runs there too, where each file costs a request
 }
 
 // The first variant gives the expected results, and the others must give the same.
 var variants = []variant{
-	{},
+	{atURL: true},
 	{settings: "SET threads = 1; SET slice_bytes = 16; SET batch_rows = 2"},
 	{settings: "SET threads = 3; SET slice_bytes = 7; SET batch_rows = 1"},
 	{settings: "SET threads = 8; SET slice_bytes = 29; SET batch_rows = 3"},
 	{handles: []string{"east", "", "west"}},
-	{handles: []string{"", "east", "west"}, settings: "SET threads = 3; SET slice_bytes = 23; SET batch_rows = 2"},
+	{handles: []string{"", "east", "west"}, settings: "SET threads = 3; SET slice_bytes = 23; SET batch_rows = 2", atURL: true},
 }
 
 func (v variant) isReplay() bool { return v.settings != "" || v.handles != nil }

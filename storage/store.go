@@ -81,13 +81,6 @@ func (s *Store) isFile() bool {
 // in returns the store for work that ends with ctx.
 func (s *Store) in(ctx context.Context) *Store { return &Store{s.database, ctx, s.files.In(ctx)} }
 
-// Exists reports whether the database has been seen to have a manifest.
-func (s *Store) Exists() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.current != nil
-}
-
 // path returns where a name in the database is. Names use slashes on every system.
 func (s *Store) path(name string) string { return vfs.Join(s.dir, name) }
 

@@ -6,9 +6,13 @@ import (
 	"runtime/debug"
 
 	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/cluster/s3"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/plan"
 )
+
+// objects reads the AWS_ variables and files only once a URL needs them.
+var objects = s3.New(nil)
 
 // limits, with the remotes, are the flags of every command that opens a database.
 type limits struct {
@@ -38,5 +42,5 @@ func (l *limits) check(more map[string]*string) error {
 func (l *limits) open(dir string) (*penstock.DB, error) {
 	// The collector works harder near the limit, which keeps garbage from doubling what is reserved.
 	debug.SetMemoryLimit(max(l.settings.MemoryLimit, 64<<20))
-	return penstock.Open(dir, &penstock.Options{Threads: int(l.settings.Threads), MemoryLimit: l.settings.MemoryLimit, Routing: l.hooks})
+	return penstock.Open(dir, &penstock.Options{Threads: int(l.settings.Threads), MemoryLimit: l.settings.MemoryLimit, Routing: l.hooks, ObjectStore: objects})
 }

@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"net"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vfs"
 )
 
 type maintainCommand struct {
-	DB        string        `arg:"" help:"The database's folder."`
+	DB        string        `arg:"" help:"The database's folder, or its s3:// URL."`
 	Every     time.Duration `default:"5m" help:"The time from one round to the next."`
 	Once      bool          `help:"Run one round, and exit with 1 if any of it failed."`
 	SealGrace *string       `placeholder:"TIME" help:"How long after its end, or its last write, a partition is sealed. The default is 15m."`
@@ -60,8 +61,8 @@ func (c *maintainCommand) run(ctx context.Context) int {
 
 func (c *maintainCommand) maintain(ctx context.Context, log *slog.Logger) (err error) {
 	// A mistyped path would otherwise be maintained for ever, as an empty database.
-	if _, err := os.Stat(filepath.Join(c.DB, "manifest.json")); err != nil {
-		return errs.New(errs.IO, "%s is not a database: %v", c.DB, err)
+	if err := findManifest(ctx, c.DB); err != nil {
+		return err
 	}
 	db, err := c.open(c.DB)
 	if err != nil {
@@ -85,4 +86,15 @@ func (c *maintainCommand) maintain(ctx context.Context, log *slog.Logger) (err e
 		options.OnRound = m.observe
 	}
 	return db.Maintain(ctx, options)
+}
+
+func findManifest(ctx context.Context, db string) error {
+	files, err := vfs.Stores{Local: vfs.OS, Plugin: objects}.At(ctx, db)
+	if err == nil {
+		_, err = files.Stat(vfs.Join(db, "manifest.json"))
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return errs.New(errs.IO, "%s is not a database: %v", db, err)
+	}
+	return err
 }

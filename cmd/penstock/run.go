@@ -22,7 +22,7 @@ import (
 )
 
 type runCommand struct {
-	DB      string        `arg:"" optional:"" help:"The database's folder, created at the first write. Without it the database is temporary."`
+	DB      string        `arg:"" optional:"" help:"The database's folder or s3:// URL, created at the first write. Without it the database is temporary."`
 	Command scriptFlag    `short:"c" placeholder:"STATEMENTS" help:"Run these statements. May be repeated."`
 	File    scriptFlag    `short:"f" placeholder:"FILE" help:"Run the statements in this file. May be repeated."`
 	Format  render.Format `enum:"table,csv,jsonl" default:"table" placeholder:"FORMAT" help:"How to print results: table, csv or jsonl. The default is table."`

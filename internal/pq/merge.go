@@ -19,6 +19,8 @@ type Merger struct {
 	scratch scratch
 	reader  chunkReader
 	batch   vec.Vector
+
+	gathered *gathered // may be nil
 }
 
 // mergeColumn is one stored column of the output.
@@ -78,6 +80,7 @@ func (m *Merger) Add(f *File, group int, whole bool) (err error) {
 	defer f.recoverInto(&err)
 	g := &f.meta.RowGroups[group]
 	m.rows += g.NumRows
+	f, err = m.near(f, g, whole)
 	for i := 0; i < len(m.columns) && err == nil && g.NumRows > 0; i++ {
 		c := &m.columns[i]
 		in := f.find(c.field.Column)
@@ -177,7 +180,7 @@ func (m *Merger) copyChunk(c *mergeColumn, meta *format.ColumnMetaData, source s
 
 // Finish returns the row group, and starts the next.
 func (m *Merger) Finish() (*RowGroup, error) {
-	g := &RowGroup{Rows: m.rows}
+	g := &RowGroup{Rows: m.rows, gathered: m.gathered.size()}
 	for i := range m.columns {
 		c := &m.columns[i]
 		done, err := c.finish()
@@ -198,7 +201,7 @@ func (m *Merger) Finish() (*RowGroup, error) {
 
 // Discard drops the rows added.
 func (m *Merger) Discard() {
-	m.rows = 0
+	m.rows, m.gathered = 0, nil
 	for i := range m.columns {
 		m.columns[i].reset()
 		m.columns[i].copied = nil
@@ -207,7 +210,7 @@ func (m *Merger) Discard() {
 
 // Size returns the memory that m takes.
 func (m *Merger) Size() int64 {
-	n := m.scratch.size() + m.reader.size() + m.reader.readScratch.size() + m.batch.Bytes()
+	n := m.scratch.size() + m.reader.size() + m.reader.readScratch.size() + m.batch.Bytes() + m.gathered.size()
 	for i := range m.columns {
 		n += m.columns[i].size()
 	}

@@ -13,6 +13,8 @@ type Reader struct {
 	batch   *vec.Batch
 	file    *File
 	left    int64
+
+	gathered gathered
 }
 
 // NewReader returns a reader of these columns. One that a file lacks reads as its Initial.
@@ -27,8 +29,11 @@ func NewReader(columns []Column) *Reader {
 }
 
 // Start moves to a row group, and returns the stored bytes of the columns to be read.
-func (r *Reader) Start(f *File, group int) (bytes int64, _ error) {
+func (r *Reader) Start(f *File, group int) (bytes int64, err error) {
 	g := &f.meta.RowGroups[group]
+	if f, err = r.near(f, g); err != nil {
+		return 0, err
+	}
 	r.file, r.left = f, g.NumRows
 	for i, column := range r.columns {
 		c := &r.chunks[i]
@@ -82,7 +87,7 @@ func (r *Reader) Next(most int) (_ *vec.Batch, err error) {
 
 // Size returns the memory that r takes.
 func (r *Reader) Size() int64 {
-	n := r.batch.Bytes() + r.scratch.size()
+	n := r.batch.Bytes() + r.scratch.size() + r.gathered.size()
 	for i := range r.chunks {
 		n += r.chunks[i].size()
 	}

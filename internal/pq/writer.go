@@ -16,6 +16,8 @@ import (
 type RowGroup struct {
 	Rows   int64
 	chunks []chunk
+
+	gathered int64 // bytes that its copied chunks keep in memory
 }
 
 // Size returns the memory that g takes.
@@ -23,7 +25,7 @@ func (g *RowGroup) Size() (n int64) {
 	for _, c := range g.chunks {
 		n += int64(cap(c.dictionary) + cap(c.pages) + cap(c.bloom))
 	}
-	return n
+	return n + g.gathered
 }
 
 // StoredSize returns the bytes that g will take in a file.

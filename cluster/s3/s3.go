@@ -1,0 +1,135 @@
+// Package s3 lets Penstock keep databases, external tables and the files of LOAD and COPY at s3://
+// URLs, on Amazon S3 or a store that speaks its protocol. docs/s3.md describes it.
+package s3
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/logging"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// Options are how to reach the buckets. The zero value of a field means its default.
+type Options struct {
+	// Config has the credentials, the region, and in RetryMaxAttempts how often a request is tried. With a
+	// BaseEndpoint, buckets are named in the path. The default is the SDK's own, from the AWS_
+	// variables and files, which are not read until the first URL is used.
+	Config *aws.Config
+	// Timeout is how long one try of a request may take, besides a second for each 128 KiB that it
+	// moves. The default is 30 seconds.
+	Timeout time.Duration
+}
+
+// New returns the value for penstock.Options. It makes no request, and several databases may share
+// it. options may be nil.
+func New(options *Options) penstock.ObjectStore {
+	o := *cmp.Or(options, &Options{})
+	shared := &service{
+		connect: sync.OnceValues(func() (*client, error) { return connect(o.Config) }), timeout: cmp.Or(o.Timeout, 30*time.Second),
+		sending: semaphore.NewWeighted(mostSending),
+	}
+	return vfs.Plug("s3", &store{service: shared})
+}
+
+// service is what all work shares.
+type service struct {
+	connect func() (*client, error)
+	timeout time.Duration
+	sending *semaphore.Weighted // bytes
+	closed  sync.Map            // path to *upload: files from Create that are on their way, or have failed
+	proved  sync.Map            // the buckets that enforce conditions
+}
+
+// store implements vfs.Store.
+type store struct {
+	*service
+	ctx    context.Context
+	broken atomic.Pointer[upload] // one that has failed after its Close, so that the work stops early
+}
+
+func (s *store) In(ctx context.Context) vfs.Store { return &store{service: s.service, ctx: ctx} }
+
+// overlap is how many requests one reader makes at once.
+const overlap = 8
+
+func (*store) Overlap() int { return overlap }
+
+// unstoppable returns the store for requests that run to their end.
+func (s *store) unstoppable() *store {
+	return &store{service: s.service, ctx: context.WithoutCancel(s.ctx)}
+}
+
+type client struct {
+	*s3.Client
+	credentials aws.CredentialsProvider // nil for anonymous requests
+	attempts    int
+	checksums   bool
+}
+
+func connect(given *aws.Config) (*client, error) {
+	if given == nil {
+		loaded, err := config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}))
+		if err != nil {
+			return nil, err
+		}
+		given = &loaded
+	}
+	c := &client{attempts: cmp.Or(given.RetryMaxAttempts, defaultAttempts), checksums: given.RequestChecksumCalculation != aws.RequestChecksumCalculationWhenRequired}
+	c.Client = s3.NewFromConfig(*given, func(o *s3.Options) {
+		o.Region, o.UsePathStyle = cmp.Or(o.Region, "us-east-1"), o.UsePathStyle || o.BaseEndpoint != nil
+		// The SDK would hide that a try was lost, and would not retry a body that is cut.
+		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
+		o.DisableLogOutputChecksumValidationSkipped = true
+		if buildable, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
+			o.HTTPClient = buildable.WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost = overlap * overlap })
+		}
+	})
+	c.credentials = c.Options().Credentials
+	return c, nil
+}
+
+// object is what a URL names.
+type object struct{ bucket, key string }
+
+var bucketName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]*$`)
+
+func parse(url string) (object, error) {
+	bucket, key, _ := strings.Cut(strings.TrimPrefix(url, "s3://"), "/")
+	if !bucketName.MatchString(bucket) { // not repeated, since it may hold a secret
+		e := errs.New(errs.IO, "the URL does not start with the name of a bucket")
+		return object{}, errs.Hinted(e, "write s3://bucket/key; credentials and the server's address come from the AWS_ variables")
+	}
+	return object{bucket, key}, nil
+}
+
+func (o object) base() string { return o.key[strings.LastIndexByte(o.key, '/')+1:] }
+
+// folder returns what the keys under o start with.
+func (o object) folder() string {
+	if o.key == "" {
+		return ""
+	}
+	return strings.TrimSuffix(o.key, "/") + "/"
+}
+
+// described spells a time and a tag in one way, since a listing and a header differ in theirs.
+func described(name string, size int64, modified *time.Time, tag *string) vfs.Object {
+	return vfs.Object{Base: name, Bytes: size, Modified: aws.ToTime(modified).UTC().Truncate(time.Second), Tag: strings.Trim(aws.ToString(tag), `"`)}
+}
+
+func quoted(tag string) *string { return new(`"` + tag + `"`) }

@@ -1,0 +1,134 @@
+package s3
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// put stores an object, if it meets the conditions of in.
+func (s *store) put(path string, content []byte, in s3.PutObjectInput) error {
+	return s.request("write", path, int64(len(content)), func(ctx context.Context, c *client, at object) error {
+		in.Bucket, in.Key, in.Body = &at.bucket, &at.key, bytes.NewReader(content)
+		_, err := c.PutObject(ctx, &in)
+		return err
+	})
+}
+
+// Prepare proves, once for each bucket, that the store refuses a write whose condition fails. One that
+// ignored it would let two writers commit the same version.
+func (s *store) Prepare(dir string) error {
+	at, err := parse(dir)
+	if _, proved := s.proved.Load(at.bucket); proved || err != nil {
+		return err
+	}
+	probe, absent := vfs.Join(dir, vfs.LockFile), s3.PutObjectInput{IfNoneMatch: new("*")}
+	if err = s.put(probe, nil, absent); err == nil {
+		err = s.put(probe, nil, absent)
+	}
+	if errors.Is(err, vfs.ErrChanged) {
+		err = s.put(probe, nil, s3.PutObjectInput{IfMatch: quoted(strings.Repeat("0", 32))})
+	}
+	switch {
+	case errors.Is(err, vfs.ErrChanged):
+		s.proved.Store(at.bucket, true)
+		return nil
+	case err == nil || failureOf(err).status == http.StatusNotImplemented:
+		e := &errs.Error{Code: errs.IO, File: dir, Message: "the store does not enforce If-Match and If-None-Match on PUT, so writers could undo each other's commits"}
+		return errs.Hinted(e, "write to a store that has conditional writes; this one can still be read, and take a COPY")
+	}
+	return err
+}
+
+// Update sends the same conditional PUT until it is answered. At most one of the tries can take effect.
+func (s *store) Update(dir, name string, change func([]byte) ([]byte, error)) error {
+	const mostRaces = 100
+	s, path := s.unstoppable(), vfs.Join(dir, name)
+	if err := s.Prepare(dir); err != nil {
+		return err
+	}
+	for range mostRaces {
+		content, tag, err := s.whole(path)
+		condition := s3.PutObjectInput{IfMatch: quoted(tag)}
+		if errors.Is(err, fs.ErrNotExist) {
+			condition, err = s3.PutObjectInput{IfNoneMatch: new("*")}, nil
+		}
+		if err == nil {
+			content, err = change(content)
+		}
+		if content == nil || err != nil {
+			return err
+		}
+		if err = s.put(path, content, condition); failureOf(err).unanswered {
+			// Even a 412 can be the work of an earlier try.
+			if stored, _, _ := s.whole(path); stored == nil || !bytes.Equal(stored, content) {
+				return &vfs.Doubt{Err: err, Sent: true}
+			}
+			return nil
+		}
+		if !errors.Is(err, vfs.ErrChanged) && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return &errs.Error{Code: errs.Conflict, File: path, Message: "other writers keep replacing it", Hint: "run the statement again"}
+}
+
+func (s *store) Remove(dir string, names ...string) map[string]error {
+	const mostKeys = 1000
+	s, failed := s.unstoppable(), map[string]error{}
+	var batches [][]string
+	var plain []string
+	for _, name := range names {
+		path := vfs.Join(dir, name)
+		_ = s.arrived(path) // or it could land after its deletion
+		if s.closed.Delete(path); strings.ContainsFunc(path, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+			batches = append(batches, []string{name}) // XML would carry another name
+		} else {
+			plain = append(plain, name)
+		}
+	}
+	var err error
+	for _, batch := range slices.AppendSeq(batches, slices.Chunk(plain, mostKeys)) {
+		if !failureOf(err).passing { // a store that is down gets no more tries
+			err = s.removeBatch(dir, batch, failed)
+		}
+		for i := 0; i < len(batch) && err != nil; i++ {
+			failed[batch[i]] = err
+		}
+	}
+	return failed
+}
+
+func (s *store) removeBatch(dir string, names []string, failed map[string]error) error {
+	return s.request("delete", vfs.Join(dir, names[0]), 0, func(ctx context.Context, c *client, at object) error {
+		if len(names) == 1 {
+			_, err := c.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &at.bucket, Key: &at.key})
+			return err
+		}
+		folder, batch := strings.TrimSuffix(at.key, names[0]), &types.Delete{Quiet: new(true)}
+		for _, name := range names {
+			batch.Objects = append(batch.Objects, types.ObjectIdentifier{Key: new(folder + name)})
+		}
+		out, err := c.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &at.bucket, Delete: batch})
+		if err != nil {
+			return err
+		}
+		for _, refused := range out.Errors {
+			name := strings.TrimPrefix(aws.ToString(refused.Key), folder)
+			failed[name] = &errs.Error{Code: errs.IO, File: vfs.Join(dir, name), Message: "cannot delete it: the store answered " + errs.Quote(aws.ToString(refused.Code))}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,238 @@
+package s3
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"sync"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+const (
+	// A file of up to two parts goes in one request. Later parts grow, since S3 takes only 10,000.
+	partBytes      = 8 << 20
+	partsOfOneSize = 2000
+	// What is on its way is bounded in bytes, and by leastWeight in requests.
+	mostSending = 32 << 20
+	leastWeight = 1 << 20
+
+	tokenKey = "penstock-upload"
+)
+
+// upload is an object being written. Its requests run in the background, so that a writer of many
+// files does not wait for each. It implements vfs.Draft.
+type upload struct {
+	store *store
+	path  string
+	draft bool
+
+	first, filling []byte // first is a whole part, until it is clear that there will be a third
+
+	id      *string // of the multipart upload
+	token   string  // tells its object from any other at the path
+	parts   []*types.CompletedPart
+	sending sync.WaitGroup
+	failure atomic.Pointer[errs.Error]
+	ended   chan struct{} // made by Close or Abort
+}
+
+func (s *store) Create(dir, name string) (vfs.Writer, error) {
+	if broken := s.broken.Load(); broken != nil {
+		return nil, broken.err()
+	}
+	return &upload{store: s, path: vfs.Join(dir, name)}, nil
+}
+
+// Draft needs no other name, since an object appears only when it is whole.
+func (s *store) Draft(path, _ string) (vfs.Draft, error) {
+	return &upload{store: s, path: path, draft: true}, nil
+}
+
+// arrived waits for a file that this process has closed.
+func (s *store) arrived(path string) error {
+	if u, ok := s.closed.Load(path); ok {
+		return u.(*upload).Publish()
+	}
+	return nil
+}
+
+func (s *store) Sync(dir string, names ...string) (first error) {
+	for _, name := range names {
+		first = cmp.Or(first, s.arrived(vfs.Join(dir, name)))
+	}
+	return first
+}
+
+func (u *upload) fail(err error) {
+	if err != nil {
+		u.failure.CompareAndSwap(nil, errs.From(err))
+	}
+}
+
+func (u *upload) err() error {
+	if e := u.failure.Load(); e != nil {
+		return new(*e) // a caller may change it
+	}
+	return nil
+}
+
+func (u *upload) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0 && u.failure.Load() == nil; {
+		size := partBytes << (len(u.parts) / partsOfOneSize)
+		if len(u.filling) >= size {
+			if u.id == nil && u.first == nil {
+				u.first = u.filling
+			} else {
+				u.sendParts()
+			}
+			u.filling = mem.Buffer(size)[:0]
+		}
+		n := min(len(rest), size-len(u.filling))
+		u.filling, rest = append(mem.Grow(u.filling, n), rest[:n]...), rest[n:]
+	}
+	if err := u.err(); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// send runs a request in the background once there is room for its body, which it takes over.
+func (u *upload) send(body []byte, request func() error) {
+	weight := int64(min(max(len(body), leastWeight), mostSending))
+	if u.failure.Load() != nil {
+		return
+	}
+	if err := u.store.sending.Acquire(u.store.ctx, weight); err != nil {
+		u.fail(err)
+		return
+	}
+	u.sending.Go(func() {
+		defer u.store.sending.Release(weight)
+		u.fail(request())
+		mem.Recycle(body)
+	})
+}
+
+func (c *client) checksum() types.ChecksumAlgorithm {
+	if c.checksums {
+		return types.ChecksumAlgorithmCrc32
+	}
+	return ""
+}
+
+// sendParts sends what is held.
+func (u *upload) sendParts() {
+	if u.id == nil {
+		// An upload that is begun and whose id is not awaited could never be aborted.
+		u.token = rand.Text()
+		u.fail(u.store.unstoppable().request("write", u.path, 0, func(ctx context.Context, c *client, at object) error {
+			in := &s3.CreateMultipartUploadInput{Bucket: &at.bucket, Key: &at.key, ChecksumAlgorithm: c.checksum(), Metadata: map[string]string{tokenKey: u.token}}
+			out, err := c.CreateMultipartUpload(ctx, in)
+			if err == nil {
+				u.id = out.UploadId
+			}
+			return err
+		}))
+		u.sendPart(u.first)
+	}
+	u.sendPart(u.filling)
+	u.first, u.filling = nil, nil
+}
+
+func (u *upload) sendPart(body []byte) {
+	part := &types.CompletedPart{PartNumber: new(int32(len(u.parts) + 1))}
+	u.parts = append(u.parts, part)
+	u.send(body, func() error {
+		return u.store.request("write", u.path, int64(len(body)), func(ctx context.Context, c *client, at object) error {
+			in := &s3.UploadPartInput{Bucket: &at.bucket, Key: &at.key, UploadId: u.id, PartNumber: part.PartNumber, Body: bytes.NewReader(body), ChecksumAlgorithm: c.checksum()}
+			out, err := c.UploadPart(ctx, in)
+			if err == nil {
+				part.ETag, part.ChecksumCRC32 = out.ETag, out.ChecksumCRC32
+			}
+			return err
+		})
+	})
+}
+
+// Close waits only for room to send. Publish, or the store's Sync, has the outcome.
+func (u *upload) Close() error {
+	if u.id != nil {
+		u.sendParts()
+	} else {
+		body := u.filling
+		if u.first != nil {
+			body = append(mem.Grow(u.first, len(body)), body...)
+			mem.Recycle(u.filling)
+		}
+		u.first, u.filling = nil, nil
+		u.send(body, func() error { return u.store.put(u.path, body, s3.PutObjectInput{}) })
+	}
+	if u.ended = make(chan struct{}); !u.draft {
+		u.store.closed.Store(u.path, u)
+	}
+	go func() {
+		defer close(u.ended)
+		if u.finish(); u.failure.Load() == nil {
+			u.store.closed.CompareAndDelete(u.path, u)
+		} else if !u.draft {
+			u.store.broken.Store(u)
+		}
+	}()
+	return u.err()
+}
+
+// finish waits for the requests, and then completes a multipart upload or aborts it.
+func (u *upload) finish() {
+	if u.sending.Wait(); u.id == nil {
+		return
+	}
+	if u.failure.Load() == nil {
+		u.fail(u.complete())
+	}
+	if u.failure.Load() != nil { // parts that stay are for the bucket's lifecycle rule
+		_ = u.store.unstoppable().request("abort", u.path, 0, func(ctx context.Context, c *client, at object) error {
+			_, err := c.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &at.bucket, Key: &at.key, UploadId: u.id})
+			return err
+		})
+	}
+}
+
+func (u *upload) complete() error {
+	all := &types.CompletedMultipartUpload{}
+	for _, part := range u.parts {
+		all.Parts = append(all.Parts, *part)
+	}
+	err := u.store.request("write", u.path, int64(len(u.parts))*leastWeight, func(ctx context.Context, c *client, at object) error {
+		_, err := c.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{Bucket: &at.bucket, Key: &at.key, UploadId: u.id, MultipartUpload: all})
+		return err
+	})
+	if failureOf(err).unanswered { // a try that succeeded has ended the upload, and so fails the next
+		if _, metadata, _ := u.store.head(u.path); metadata[tokenKey] == u.token {
+			return nil
+		}
+	}
+	return err
+}
+
+func (u *upload) Publish() error {
+	<-u.ended
+	return u.err()
+}
+
+func (u *upload) Abort() {
+	if u.ended == nil {
+		u.ended, u.first, u.filling = make(chan struct{}), nil, nil
+		u.fail(context.Canceled)
+		u.finish()
+		close(u.ended)
+	}
+	<-u.ended
+}
