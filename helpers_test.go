@@ -239,3 +239,14 @@ func mustBegin(t testing.TB, db *DB) *Tx {
 	t.Cleanup(tx.Rollback)
 	return tx
 }
+
+// lastRows runs a script, and returns the rows of its last statement.
+func lastRows(t testing.TB, db *DB, script string) (last []string, _ error) {
+	s := db.Session()
+	defer s.Close()
+	err := s.Run(t.Context(), strings.NewReader(script), "", func(rows *Rows) (err error) {
+		last, err = drain(rows)
+		return err
+	})
+	return last, err
+}

@@ -24,11 +24,11 @@ func (c Catalog) ByID(id ID) *Table {
 
 // ByName returns a table, or an error that suggests the nearest name.
 func (c Catalog) ByName(name string) (*Table, error) {
+	if t := c.named(name); t != nil {
+		return t, nil
+	}
 	var names []string
 	for _, t := range c.tables {
-		if Fold(t.Name) == Fold(name) {
-			return t, nil
-		}
 		names = append(names, t.Name)
 	}
 	e := errs.Unknown("table", name, names)
@@ -38,9 +38,20 @@ func (c Catalog) ByName(name string) (*Table, error) {
 	return nil, e
 }
 
+func (c Catalog) named(name string) *Table {
+	name = Fold(name)
+	if i := slices.IndexFunc(c.tables, func(t *Table) bool { return Fold(t.Name) == name }); i >= 0 {
+		return c.tables[i]
+	}
+	return nil
+}
+
+// Has reports whether a table has a name. Unlike ByName, it spends nothing on a suggestion.
+func (c Catalog) Has(name string) bool { return c.named(name) != nil }
+
 // With returns the catalog with one more table.
 func (c Catalog) With(t *Table) (Catalog, error) {
-	if slices.ContainsFunc(c.tables, func(o *Table) bool { return Fold(o.Name) == Fold(t.Name) }) {
+	if c.Has(t.Name) {
 		return c, nameTaken(t.Name, "drop it first, or write CREATE TABLE IF NOT EXISTS")
 	}
 	next := Catalog{append(slices.Clip(c.tables), t)}
@@ -49,7 +60,7 @@ func (c Catalog) With(t *Table) (Catalog, error) {
 
 // Replacing returns the catalog with another definition of a table that it has.
 func (c Catalog) Replacing(t *Table) (Catalog, error) {
-	if other, err := c.ByName(t.Name); err == nil && other.ID != t.ID {
+	if other := c.named(t.Name); other != nil && other.ID != t.ID {
 		return c, nameTaken(t.Name, "drop or rename it first")
 	}
 	next := Catalog{slices.Clone(c.tables)}

@@ -52,13 +52,21 @@ func setOf(words string) map[string]bool {
 // tokenize returns the tokens of src, ending in EOF, and how many parameters it takes. Each ? is
 // rewritten to its number.
 func tokenize(src Source) (tokens []lexer.Token, parameters int, _ error) {
+	return tokenizeUpTo(src, len(src.Text))
+}
+
+// tokenizeUpTo is tokenize for the tokens that start before an offset.
+func tokenizeUpTo(src Source, end int) (tokens []lexer.Token, parameters int, _ error) {
 	if valid := strings.ToValidUTF8(src.Text, "\x00"); !utf8.ValidString(src.Text) {
 		return nil, 0, src.Locate(strings.IndexByte(valid, 0), errs.Hinted(errs.New(errs.Syntax, "the statement is not valid UTF-8"), "save the script with the UTF-8 encoding"))
 	}
 	lex, err := definition().LexString("", src.Text)
 	for err == nil {
 		var t lexer.Token
-		if t, err = lex.Next(); t.Type == parameter {
+		if t, err = lex.Next(); t.Pos.Offset >= end {
+			t = lexer.EOFToken(t.Pos)
+		}
+		if t.Type == parameter {
 			if t.Value == "?" {
 				t.Value = "$" + strconv.Itoa(parameters+1)
 			}

@@ -22,7 +22,19 @@ var grammar = sync.OnceValue(func() *participle.Parser[Statement] {
 
 // Parse parses one statement.
 func Parse(src Source) (*Statement, error) {
-	tokens, parameters, err := tokenize(src)
+	// Tokens take a hundred times the memory of their text, and the grammar wants all before it starts.
+	// So ever longer beginnings are tried first, which costs a sound statement at most a seventh more.
+	const growth = 8
+	for end := 4096; end*growth <= len(src.Text); end *= growth {
+		if _, err := parseUpTo(src, end); errs.CodeOf(err) == errs.Limit {
+			return nil, err
+		}
+	}
+	return parseUpTo(src, len(src.Text))
+}
+
+func parseUpTo(src Source, end int) (*Statement, error) {
+	tokens, parameters, err := tokenizeUpTo(src, end)
 	if err != nil {
 		return nil, err
 	}

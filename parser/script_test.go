@@ -115,6 +115,20 @@ func TestNestingLimit(t *testing.T) {
 	}
 }
 
+func TestEndlessNestingIsRefusedAtItsBeginning(t *testing.T) {
+	for _, link := range []string{"(", "NOT ", "1 + ", "a || ", "CASE WHEN ", "* FROM (SELECT "} {
+		src := parser.Source{Text: "SELECT " + strings.Repeat(link, 1<<18)}
+		var err error
+		if allocations := testing.AllocsPerRun(1, func() { _, err = parser.Parse(src) }); errs.CodeOf(err) != errs.Limit || allocations > 1<<16 {
+			t.Errorf("%q: got %v after %v allocations, want a limit error after few", link, err, allocations)
+		}
+	}
+	// A beginning that ends inside a text must not show its content as tokens.
+	if _, err := parser.Parse(parser.Source{Text: "SELECT '" + strings.Repeat("(", 1<<16) + "'"}); err != nil {
+		t.Error(err)
+	}
+}
+
 // A long list is not deep, and generated statements have them.
 func TestLongListsAreNotNesting(t *testing.T) {
 	for _, text := range []string{"SELECT a IN (0" + strings.Repeat(", 1", 500) + ")", "SELECT a" + strings.Repeat(" OR a", 500)} {

@@ -25,7 +25,7 @@ func newTable(name string) *catalog.Table {
 
 func (b *binder) create(s *parser.CreateTable) (err error) {
 	b.plan.Statement = "CREATE TABLE " + s.Name.Text
-	if _, err := b.Catalog().ByName(s.Name.Text); err == nil && s.IfNotExists {
+	if s.IfNotExists && b.Catalog().Has(s.Name.Text) {
 		return nil
 	}
 	t := newTable(s.Name.Text)

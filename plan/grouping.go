@@ -11,6 +11,10 @@ import (
 	"github.com/penstockdb/penstock/parser"
 )
 
+// comparisonsPerUnit prices the search for an equal key or aggregate, so that a query may have one
+// for each column of the widest table, and not many more.
+const comparisonsPerUnit = 128
+
 func (q *selection) isGrouped() bool { return q.keys != nil || q.aggregates != nil }
 
 // aggregate binds a call of one, and returns the variable that holds its result.
@@ -43,7 +47,7 @@ func (q *selection) aggregate(call *parser.Call) (_ *expr.Expr, err error) {
 	}
 	a.id = q.newVariable(a.Text, a.Type, name == aggregate.Count)
 	q.aggregates = append(q.aggregates, a)
-	return q.ref(a.id), q.spend(len(q.aggregates) / 16)
+	return q.ref(a.id), q.spend(len(q.aggregates) / comparisonsPerUnit)
 }
 
 func (q *selection) addKey(e parser.Expr) error {
@@ -65,7 +69,7 @@ func (q *selection) addKey(e parser.Expr) error {
 		id = q.newVariable(value.String(), value.Type, false)
 	}
 	q.keys = append(q.keys, computed{id, value})
-	return q.spend(len(q.keys) / 16)
+	return q.spend(len(q.keys) / comparisonsPerUnit)
 }
 
 // keyFor returns the variable of the key that e is, or nil.

@@ -92,7 +92,7 @@ func (b *binder) bindRejects(option *parser.Rejects, loaded *catalog.Table) (_ *
 	if fold(name) == catalog.Fold(loaded.Name) {
 		return nil, b.refuse(name.Offset, "the rejects cannot go into the table that is loaded", "name another, such as "+loaded.Name+"_rejects; it is created if it is missing")
 	}
-	if _, unknown := b.Catalog().ByName(name.Text); unknown == nil {
+	if b.Catalog().Has(name.Text) {
 		r.table, err = b.writable(name)
 	} else {
 		r.table, r.missing = newTable(name.Text), true

@@ -48,6 +48,8 @@ func (b *binder) verify(s *parser.Verify) error {
 			return err
 		}
 		tables = []*catalog.Table{t}
+	} else if _, _, err := b.History(); err != nil { // a damaged log would stop some later commit
+		return err
 	}
 	var report [][]types.Value
 	for _, t := range tables {

@@ -123,7 +123,7 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 		return touch, cmp.Or(err, s.dropHomes(m, &t, func(string) bool { return true }))
 	}
 	if touch.Added {
-		t.Lists = append(slices.Clip(t.Lists), list{Segments: m.admit(c.Add, time.Now().UTC())})
+		t.Lists = t.withSegments(m.admit(c.Add, time.Now().UTC()), m.Generation)
 	}
 	if touch.Added || touch.Removed {
 		t.Stamp = newID()

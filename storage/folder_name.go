@@ -3,7 +3,6 @@ package storage
 import (
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"strings"
 )
 
@@ -19,8 +18,13 @@ func (m *manifest) freeFolder(name string) string {
 	if safe = safe[:min(longest, len(safe))]; isDevice(safe) {
 		safe += "_"
 	}
-	folder := tablesDir + "/" + safe
-	for n := 2; slices.ContainsFunc(m.Tables, func(t *table) bool { return t.Folder == folder }); n++ {
+	folder, taken := tablesDir+"/"+safe, map[string]bool{}
+	for _, t := range m.Tables {
+		if strings.HasPrefix(t.Folder, folder) {
+			taken[t.Folder] = true // many are, where names have no Latin letters
+		}
+	}
+	for n := 2; taken[folder]; n++ {
 		folder = fmt.Sprintf("%s/%s-%d", tablesDir, safe, n)
 	}
 	return folder

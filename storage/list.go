@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -21,6 +22,30 @@ type list struct {
 	Segments []Segment `json:"segments,omitempty"`
 	Path     string    `json:"path,omitempty"`
 	Summary  *Summary  `json:"summary,omitempty"`
+
+	unshelved *Summary // of many Segments, in a transaction that has yet to give them a file
+}
+
+// summary returns what is known of the list as a whole, or nil.
+func (l *list) summary() *Summary { return cmp.Or(l.Summary, l.unshelved) }
+
+// withSegments returns the lists of t with more segments. They gather in memory as they do in files,
+// so that a statement does not pay for each one before it in its transaction.
+func (t *table) withSegments(run []Segment, generation int64) []list {
+	lists := t.Lists
+	for len(lists) > 0 && lists[len(lists)-1].Path == "" && takesIn(run, &lists[len(lists)-1]) {
+		run, lists = slices.Concat(lists[len(lists)-1].Segments, run), lists[:len(lists)-1]
+	}
+	l := list{Segments: run}
+	if len(run) > longestInline {
+		l.unshelved = summarize(t.Schema, run, generation)
+	}
+	return append(slices.Clip(lists), l)
+}
+
+func takesIn(run []Segment, earlier *list) bool {
+	n := int(earlier.extent().Files)
+	return n <= len(run) && n+len(run) <= longestList
 }
 
 func (l *list) validate() error {
@@ -36,8 +61,8 @@ func (l *list) validate() error {
 }
 
 func (l *list) extent() catalog.Extent {
-	if l.Summary != nil {
-		return l.Summary.Extent
+	if summary := l.summary(); summary != nil {
+		return summary.Extent
 	}
 	return ExtentOf(l.Segments)
 }
@@ -113,12 +138,8 @@ func (st *Stage) shelve(m *manifest, t *table) (*table, error) {
 		for ; i < len(t.Lists) && t.Lists[i].Summary == nil; i++ {
 			run = append(run, t.Lists[i].Segments...)
 		}
-		for len(run) > longestInline && len(out) > 0 {
-			last := &out[len(out)-1]
-			if n := int(last.extent().Files); n > len(run) || n+len(run) > longestList {
-				break
-			}
-			earlier, err := st.txn.store.inline(m, last)
+		for len(run) > longestInline && len(out) > 0 && takesIn(run, &out[len(out)-1]) {
+			earlier, err := st.txn.store.inline(m, &out[len(out)-1])
 			if err != nil {
 				return nil, err
 			}
@@ -146,7 +167,12 @@ func (st *Stage) writeList(t *catalog.Table, segments []Segment, generation int6
 	if err := l.validate(); err != nil {
 		return l, err
 	}
-	summary := &Summary{Extent: l.extent(), Since: generation, Spans: map[catalog.ColumnID]span{}}
+	path, err := writeSealed(st, listsDir, &sideFile{Segments: segments})
+	return list{Path: path, Summary: summarize(t, segments, generation)}, err
+}
+
+func summarize(t *catalog.Table, segments []Segment, generation int64) *Summary {
+	summary := &Summary{Extent: ExtentOf(segments), Since: generation, Spans: map[catalog.ColumnID]span{}}
 	for _, c := range summarized(t) {
 		var all types.Span
 		for i := range segments {
@@ -154,6 +180,5 @@ func (st *Stage) writeList(t *catalog.Table, segments []Segment, generation int6
 		}
 		summary.Spans[c.ID] = spanOf(all)
 	}
-	path, err := writeSealed(st, listsDir, &sideFile{Segments: segments})
-	return list{Path: path, Summary: summary}, err
+	return summary
 }

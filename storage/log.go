@@ -42,6 +42,8 @@ type logFile struct {
 
 type logContent struct {
 	Commits []commit `json:"commits"`
+
+	path string // where it was read from
 }
 
 func (l *logContent) validate() error {
@@ -53,10 +55,17 @@ func (l *logContent) validate() error {
 	return nil
 }
 
+// readLog returns the records of a file. The caller must not change them.
 func (s *Store) readLog(file logFile) ([]commit, error) {
-	var content logContent
-	err := readSealed(s, file.Path, &content, content.validate)
-	return content.Commits, err
+	if last := s.lastLog.Load(); last != nil && last.path == file.Path {
+		return last.Commits, nil
+	}
+	content := &logContent{path: file.Path}
+	if err := readSealed(s, file.Path, content, content.validate); err != nil {
+		return nil, err
+	}
+	s.lastLog.Store(content)
+	return content.Commits, nil
 }
 
 // commitsAfter shows visit the records after a version, in order, while it returns true.
@@ -118,7 +127,7 @@ func (st *Stage) shelveLog(m *manifest) error {
 			run[i].Kept = nil
 		}
 	}
-	path, err := writeSealed(st, logDir, &logContent{run})
+	path, err := writeSealed(st, logDir, &logContent{Commits: run})
 	files = append(files, logFile{path, run[0].Version, run[len(run)-1].Version, m.Generation})
 	m.Commits, m.Log = nil, files
 	return err

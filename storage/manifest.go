@@ -130,7 +130,7 @@ func (m *manifest) validate() (err error) {
 		}
 	}
 	m.catalog, err = catalog.Of(schemas)
-	return errors.Join(err, validRetired(m.Retired), (&logContent{m.Commits}).validate())
+	return errors.Join(err, validRetired(m.Retired), (&logContent{Commits: m.Commits}).validate())
 }
 
 func validRetired(files []retired) error {

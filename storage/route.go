@@ -53,7 +53,11 @@ func (p *RoutedPartition) failure(hook string, cause error) error {
 		return errs.Hinted(e, "give the hook in Options.Routing; on the command line, pass --remote NAME=grpc://ADDR for each handle")
 	}
 	e.Message += fmt.Sprintf(": %s failed: %v", hook, cause)
-	return errs.Hinted(e, "nothing was changed; run the statement again once the host answers rightly")
+	remedy := "mend that, and run the statement again"
+	if own, ok := errors.AsType[*errs.Error](cause); ok && own.Hint != "" {
+		remedy = own.Hint
+	}
+	return errs.Hinted(e, "nothing was changed; %s", remedy)
 }
 
 // routed names a partition for the hooks. The database's id is added where they are called.

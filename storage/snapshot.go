@@ -85,7 +85,7 @@ func (s *Snapshot) Segments(t *catalog.Table, keep func(*Summary) bool) (partiti
 	}
 	scheme, positions := t.Scheme(), map[string]int{}
 	for _, l := range s.table(t).Lists {
-		if keep != nil && l.Summary != nil && !keep(l.Summary) {
+		if summary := l.summary(); keep != nil && summary != nil && !keep(summary) {
 			continue
 		}
 		segments, err := s.store.segments(&l)

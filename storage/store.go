@@ -47,6 +47,8 @@ type database struct {
 	releases releases
 
 	durable atomic.Int64 // a generation that is known to survive a crash
+	// lastLog is the file of the log that was read last. With history on, each commit wants the same one.
+	lastLog atomic.Pointer[logContent]
 
 	mu      sync.Mutex
 	encoded []byte // of current

@@ -136,7 +136,8 @@ var pauses = []time.Duration{50 * time.Millisecond, 150 * time.Millisecond, 450 
 func (c *Client) retry(ctx context.Context, handle string, attempt func(*host) error) error {
 	h, ok := c.hosts[handle]
 	if !ok {
-		return fmt.Errorf("no remote has that name; those given are: %s", cmp.Or(strings.Join(c.handles(), ", "), "none"))
+		given := cmp.Or(strings.Join(c.handles(), ", "), "none")
+		return withRemedy("no remote has that name; those given are: "+given, "check the handle's spelling, or give its address, as --remote NAME=grpc://ADDR does")
 	}
 	for tried := 0; ; tried++ {
 		err := attempt(h)
@@ -145,7 +146,7 @@ func (c *Client) retry(ctx context.Context, handle string, attempt func(*host) e
 			return err
 		}
 		if !failed.passing || tried == len(pauses) {
-			return failed
+			return failed.final()
 		}
 		h.conn.ResetConnectBackoff() // or gRPC would not notice for minutes that a server is back
 		select {

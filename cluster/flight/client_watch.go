@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+
+	"github.com/penstockdb/penstock"
 )
 
 // callError is why a call failed, in words that hold no address.
@@ -21,6 +23,24 @@ type callError struct {
 }
 
 func (e *callError) Error() string { return e.text }
+
+// withRemedy returns the failure of a hook, which the engine shows with its hint.
+func withRemedy(text, hint string) error {
+	return &penstock.Error{Code: penstock.CodeRemote, Message: text, Hint: hint}
+}
+
+// final returns the error for a call that gets no further attempt.
+func (e *callError) final() error {
+	switch {
+	case e == errTokenRefused:
+		return withRemedy(e.text, "give the token that the server was started with; the command takes it from PENSTOCK_TOKEN")
+	case e.passing:
+		return withRemedy(e.text, "check the address, and run the statement again once the server is up")
+	}
+	return e
+}
+
+var errTokenRefused = &callError{text: "the token is missing, or is not the server's"}
 
 // watchCalls gives each call the token and its deadlines. The client makes only streaming calls.
 func watchCalls(token string, timeout time.Duration) grpc.StreamClientInterceptor {
@@ -91,7 +111,7 @@ func explain(s *status.Status, started bool) *callError {
 		// gRPC never makes these codes itself, so the words are the server's.
 		return &callError{text: fmt.Sprintf("the server says: %.500s", s.Message())}
 	case codes.Unauthenticated:
-		return &callError{text: "the token is missing, or is not the server's"}
+		return errTokenRefused
 	case codes.Unimplemented:
 		return &callError{text: "what answers at the address is not a partition server"}
 	case codes.Unavailable:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"net/http/httptest"
 	"os"
 	"strings"
@@ -43,6 +44,16 @@ func TestWrongTokenOrServerIsTheErrorRemote(t *testing.T) {
 	db.wantRefusals(east(faultnet.New(t).URL()), "the server hung up at once")
 	wantError(t, db.with(withToken("wrong")).try("VACUUM"), `at "east": the token`)
 	want(t, "segments", len(s.segments()), 1)
+
+	for hint, err := range map[string]error{
+		"give the token":              db.with(withToken("wrong")).try(addNote),
+		"check the handle's spelling": db.try("ALTER TABLE note MOVE PARTITION (p = 1) TO 'eats'"),
+		"once the server is up":       db.with(east(faultnet.New(t).URL())).try(addNote),
+	} {
+		if e, ok := errors.AsType[*penstock.Error](err); !ok || !strings.Contains(e.Hint, hint) {
+			t.Errorf("got %#v, want the hint %q", err, hint)
+		}
+	}
 }
 
 func TestTLS(t *testing.T) {

@@ -61,6 +61,9 @@ func (c *Cache) New(owner, name string, bytes int64) *Lease {
 
 // Keep offers a built index to later statements.
 func (l *Lease) Keep() {
+	// Each holds at least 256 KiB, even for a table that has since been dropped.
+	const mostEntries = 128
+	l.cache.evict(func(*Lease) bool { return len(l.cache.entries) >= mostEntries })
 	l.cache.mu.Lock()
 	defer l.cache.mu.Unlock()
 	l.cache.entries, l.kept = append(l.cache.entries, l), true
