@@ -17,8 +17,9 @@ const (
 )
 
 var (
-	onManaged = []keeping{managed}
-	onOwn     = []keeping{managed, withHistory}
+	onManaged  = []keeping{managed}
+	onExported = []keeping{exported}
+	onOwn      = []keeping{managed, withHistory}
 )
 
 // swept are the writes that must happen whole or not at all. A new kind of write needs only a row
@@ -59,6 +60,10 @@ var swept = []struct {
 	{"copy to a new file", nil, loadOld, "COPY person TO '" + siteOut + "/person.jsonl'"},
 	{"copy over CSV", nil, loadOld + "COPY (SELECT 1) TO '" + siteOut + "/person.csv'", "COPY person TO '" + siteOut + "/person.csv'"},
 	{"copy over Parquet", nil, loadOld + "COPY (SELECT 1) TO '" + siteOut + "/person.parquet'", "COPY person TO '" + siteOut + "/person.parquet'"},
+
+	{"export", onManaged, "", exportT},
+	{"update", onExported, "", "UPDATE t SET p = 1 WHERE id = 2"},
+	{"drop table", onExported, "", "DROP TABLE t"},
 
 	{"compact", keepings, "", compactT},
 	{"vacuum", keepings, "", "VACUUM"},

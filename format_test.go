@@ -39,7 +39,12 @@ type formatTable struct {
 		Name    string
 		Columns []struct{ ID int }
 	}
-	Lists []formatList
+	Folder string
+	Lists  []formatList
+	Delta  struct {
+		ID      string
+		Version int
+	}
 }
 
 type formatCommit struct {
@@ -52,6 +57,7 @@ type formatManifest struct {
 	FormatVersion      int `json:"format_version"`
 	Generation, Oldest int64
 	Log                []struct{ Path string }
+	DeltaOwed          []struct{ Path string } `json:"delta_owed"`
 	Commits            []formatCommit
 	Tables             []formatTable
 }
@@ -126,7 +132,7 @@ func (r *formatReader) segments(t formatTable) (all []formatSegment) {
 // needed returns the sorted path of each file that the log or a kept version needs.
 func (r *formatReader) needed() (paths []string) {
 	versions, names := r.versions()
-	for _, file := range r.latest.Log {
+	for _, file := range slices.Concat(r.latest.Log, r.latest.DeltaOwed) {
 		names = append(names, file.Path)
 	}
 	for _, m := range versions {

@@ -28,6 +28,7 @@ type keeping string
 const (
 	managed       keeping = "managed"
 	withHistory   keeping = "with history"
+	exported      keeping = "exported to Delta"
 	noManifest    keeping = "external with no manifest"
 	ourManifest   keeping = "external with our manifest"
 	theirManifest keeping = "external with their manifest"
@@ -35,7 +36,7 @@ const (
 
 var keepings = []keeping{managed, withHistory, noManifest, ourManifest, theirManifest}
 
-func (k keeping) external() bool { return k != managed && k != withHistory }
+func (k keeping) external() bool { return strings.HasPrefix(string(k), "external") }
 
 const (
 	siteDB       = "/data/db"
@@ -77,6 +78,8 @@ func newSite(t *testing.T, k keeping, batches ...[]int) *site {
 		}
 	} else if k == withHistory {
 		create += "; ALTER DATABASE SET history = '7 days'"
+	} else if k == exported {
+		create += "; " + exportT
 	}
 	mustExec(t, s.start(), create)
 	for _, ids := range batches {
@@ -190,7 +193,7 @@ func (s *site) wantClean(where string) {
 	s.Helper()
 	p := s.start()
 	report := rowsOf(s, p, "VACUUM")
-	want := readFormat(s, s.disk, siteDB).needed()
+	want := append(readFormat(s, s.disk, siteDB).needed(), s.wantDeltaCurrent(where)...)
 	if s.external() {
 		want = append(want, liveFiles(s, p, "t")...)
 	}

@@ -3,6 +3,7 @@ package penstock
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,11 @@ func (s *site) state(db runner) string {
 		fmt.Fprintln(&out, rowsOf(s, db, "SHOW CREATE TABLE "+table), slices.Sorted(slices.Values(rowsOf(s, db, "SELECT * FROM "+table))))
 		for _, row := range rowsOf(s, db, "SHOW PARTITIONS FROM "+table) {
 			fmt.Fprintln(&out, strings.Split(row, "|")[:3])
+		}
+	}
+	if s.find("^"+siteDB+"/manifest.json$") != nil {
+		for _, t := range readFormat(s, s.disk, siteDB).latest.Tables {
+			fmt.Fprintln(&out, "has a Delta log:", t.Delta.ID != "")
 		}
 	}
 	for _, file := range s.find("^" + siteOut + "/[^.]") {
@@ -43,13 +49,16 @@ func (s *site) stateAfter(statement string) string {
 	return s.state(db)
 }
 
+// deltaNoise is the ids and times of a Delta log.
+var deltaNoise = regexp.MustCompile(`[0-9a-f-]{36}|\d{13}`)
+
 // likeness is the same for disks that differ only in times, checksums and the ids of new files.
 // Most faults leave a disk like an earlier one.
 func (u *sweep) likeness(s *site) string {
 	var all []string
 	old := strings.Join(u.disk.Files(), " ")
 	for _, file := range s.disk.Files() {
-		content := s.text(file)
+		content := deltaNoise.ReplaceAllString(s.text(file), "")
 		if !strings.Contains(file, ".json") {
 			content = fmt.Sprint(len(content))
 		}
@@ -74,6 +83,7 @@ func (u *sweep) examine(s *site, where string) string {
 	if known {
 		return state
 	}
+	s.deltaFiles(where)
 	if state = s.state(s.start()); state != u.after {
 		wantEqual(s, where+" and a second try", s.stateAfter(u.statement), u.after)
 	}

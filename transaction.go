@@ -58,7 +58,7 @@ func (t *transaction) release() (warnings []string) {
 	t.db.mu.Unlock()
 	if last {
 		if err := t.txn.Close(); err != nil {
-			warnings = append(warnings, "files that no version needs could not be deleted: "+err.Error())
+			warnings = append(warnings, err.Error())
 		}
 	}
 	return warnings

@@ -108,7 +108,7 @@ func (m *model) advance() {
 
 func TestInterleavedUpkeepLosesAndDoublesNoRow(t *testing.T) {
 	const seeds, steps = 6, 300
-	for _, k := range keepings {
+	for _, k := range slices.Concat(keepings, onExported) {
 		for seed := range uint64(seeds) {
 			t.Run(fmt.Sprint(k, "/seed ", seed), func(t *testing.T) {
 				t.Parallel()
@@ -119,7 +119,7 @@ func TestInterleavedUpkeepLosesAndDoublesNoRow(t *testing.T) {
 					} else {
 						m.advance()
 					}
-					if step%20 == 0 {
+					if m.deltaFiles("between steps"); step%20 == 0 {
 						m.check("a power cut", rowsOf(t, m.on(m.disk.Crash(m.rng)).start(), selectIDs), m.acknowledged())
 					}
 				}

@@ -51,7 +51,7 @@ func Run(ctx context.Context, path string, options Options) error {
 	}
 	blocks := parse(string(text))
 	for i, v := range variants {
-		if vfs.IsURL(options.Under) && !v.atURL {
+		if vfs.IsURL(options.Under) && !v.atURL || !v.suits(string(text)) {
 			continue
 		}
 		r := &runner{ctx: ctx, variant: v, under: options.Under, objects: options.ObjectStore, update: options.Update && i == 0}

@@ -48,6 +48,11 @@ func (v variant) hooks(hosts *memhost.Hosts) penstock.RoutingHooks {
 	return hooks
 }
 
+var exports = regexp.MustCompile(`(?im)(^|;)\s*EXPORT\s+DELTA\b`)
+
+// suits reports whether a file can run in the variant. A table with claimed partitions cannot be exported.
+func (v variant) suits(file string) bool { return v.handles == nil || !exports.MatchString(file) }
+
 var tellsOfFiles = regexp.MustCompile(`(?i)^\s*(SHOW\s+(FILES|PARTITIONS|HISTORY|TABLES)|COMPACT|VACUUM|VERIFY|EXPLAIN|ALTER\s.*\sMOVE)\b`)
 
 // sharesResult reports whether a query must give what it does in the first variant. Where

@@ -34,6 +34,12 @@ func (r *run) define(ctx context.Context, p *plan.Plan) error {
 		r.change(&storage.Change{Kind: storage.SetGrace, Grace: *p.Grace})
 	case p.History != nil:
 		r.change(&storage.Change{Kind: storage.SetHistory, History: *p.History})
+	case p.Export != nil:
+		change, err := r.Snapshot.ExportDelta(p.Export)
+		if change == nil || err != nil {
+			return err
+		}
+		r.change(change)
 	case p.DropPartitions != nil:
 		return r.dropPartitions(p.DropPartitions)
 	}

@@ -16,6 +16,7 @@ type Statement struct {
 	Compact  *Compact     `parser:"| @@"`
 	Vacuum   *Vacuum      `parser:"| @@"`
 	Verify   *Verify      `parser:"| @@"`
+	Export   *Name        `parser:"| 'EXPORT' 'DELTA' @@"`
 	Insert   *Insert      `parser:"| @@"`
 	Update   *Update      `parser:"| @@"`
 	Delete   *Delete      `parser:"| @@"`

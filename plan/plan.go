@@ -34,6 +34,7 @@ type Plan struct {
 	CreateRejects  *catalog.Table
 	Alter          *catalog.Table // as it is to be
 	Drop           *catalog.Table
+	Export         *catalog.Table
 	DropPartitions *DropPartitions
 	History, Grace *time.Duration
 	// Expire asks for a commit before the pipelines run, which lets old versions go.
@@ -75,6 +76,7 @@ type Database interface {
 	Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*catalog.Table, error)
 	Locate(folder string) (absolute string, levels []string, _ error)
 	Owns(path string) bool
+	DeltaLocation(*catalog.Table) string
 }
 
 // Inputs is what binding needs to know of the files that a load names.
@@ -127,6 +129,8 @@ func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
 		err = b.vacuum(s.Vacuum)
 	case s.Verify != nil:
 		err = b.verify(s.Verify)
+	case s.Export != nil:
+		err = b.exportDelta(*s.Export)
 	case s.Load != nil && s.Load.Parquet:
 		err = b.loadParquet(s.Load)
 	case s.Load != nil:

@@ -25,6 +25,7 @@ const (
 	Compact       Kind = "compact"
 	DropPartition Kind = "drop partition"
 	Move          Kind = "move partition"
+	ExportDelta   Kind = "export delta"
 	SetHistory    Kind = "alter database"
 	SetGrace      Kind = "set grace"
 	Fence         Kind = "fence"  // takes a version, so that a commit in doubt cannot
@@ -45,6 +46,7 @@ type Change struct {
 
 	rehomings []rehoming
 	swept     []string
+	lostLog   string // the id of the Delta log that an export replaces
 }
 
 // Swap puts some segments, or none, in the place of others.
@@ -100,6 +102,8 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 	switch c.Kind {
 	case AlterTable:
 		err = s.redefine(m, &t, c.Table)
+	case ExportDelta:
+		m.startExport(&t, c.lostLog)
 	case Overwrite, DropTable:
 		touch.Removed, err = len(t.Lists) > 0, s.retireAll(m, &t)
 	case Compact, Move:
@@ -118,6 +122,7 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 		return touch, err
 	}
 	if c.Kind == DropTable {
+		m.endExport(&t)
 		m.Tables = slices.Delete(m.Tables, at, at+1)
 		m.catalog, err = m.catalog.Without(c.Table.ID)
 		return touch, cmp.Or(err, s.dropHomes(m, &t, func(string) bool { return true }))

@@ -21,7 +21,7 @@ func (s *Store) collect(m *manifest) (gone map[string]bool, _ error) {
 	if len(unneeded) == 0 {
 		return nil, nil
 	}
-	if err := s.makeDurable(m); err != nil {
+	if err := s.readyToDelete(m); err != nil {
 		return nil, err
 	}
 	var failures []error
@@ -41,6 +41,14 @@ func (s *Store) collect(m *manifest) (gone map[string]bool, _ error) {
 		}
 	}
 	return gone, errors.Join(failures[:min(len(failures), 3)]...)
+}
+
+// readyToDelete sees to it that nothing but a pin leads to the files that m has stopped naming.
+func (s *Store) readyToDelete(m *manifest) error {
+	if err := s.makeDurable(m); err != nil {
+		return err
+	}
+	return s.publish(m)
 }
 
 // makeDurable sees to it that no crash brings back a manifest older than m, which would name

@@ -38,6 +38,7 @@ func (t *Txn) commit(settle func(*vfs.Doubt) error) (int64, error) {
 		e.Err = doubt.Err
 		return next.Generation, errs.Hinted(e, "once the storage works again, it is committed if SHOW HISTORY lists the id %s", t.id)
 	}
+	t.behind = t.store.publish(next)
 	return next.Generation, nil
 }
 
@@ -93,6 +94,9 @@ func (t *Txn) register() (err error) {
 // prepare returns the manifest to commit, with its new lists on stage and synced.
 func (t *Txn) prepare(stage *Stage) (_ *manifest, err error) {
 	next := t.view.draft()
+	if err := stage.draftDelta(t.base, next); err != nil {
+		return nil, err
+	}
 	for i, table := range next.Tables {
 		if table != t.base.table(table.Schema.ID) {
 			if next.Tables[i], err = stage.shelve(next, table); err != nil {
@@ -110,6 +114,9 @@ func (t *Txn) prepare(stage *Stage) (_ *manifest, err error) {
 	record.Version, record.ID, record.Time = next.Generation, t.id, time.Now().UTC().Truncate(time.Microsecond)
 	next.Commits = append(slices.Clip(next.Commits), *record)
 
+	if t.store.publish(t.base) == nil { // or else it stays owed, and Close warns of it
+		next.forgetOwed(func(owed owedDelta) bool { return owed.Since < next.Generation })
+	}
 	gone, _ := t.store.collect(t.base) // a file that will not go stays listed, and Close warns of it
 	next.Retired = slices.DeleteFunc(next.Retired, func(r retired) bool { return gone[r.Path] })
 	oldest, expired, err := t.store.expired(next, record.Time)

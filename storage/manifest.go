@@ -30,6 +30,9 @@ type manifest struct {
 	Tables        []*table  `json:"tables"`
 	Retired       []retired `json:"retired,omitempty"`
 
+	DeltaOwed []owedDelta `json:"delta_owed,omitempty"`
+	Spent     []string    `json:"spent,omitempty"` // the folders of exported tables that were dropped, sorted
+
 	catalog catalog.Catalog
 	pending commit // in a draft: the record of its changes so far
 }
@@ -47,6 +50,7 @@ type table struct {
 	Shrunk string `json:"shrunk,omitempty"`
 	Lists  []list `json:"lists,omitempty"`
 	Homes  homes  `json:"homes,omitzero"`
+	Delta  export `json:"delta,omitzero"`
 }
 
 // retired is a file that the generations from Since up to Until name, and no later one.
@@ -130,7 +134,7 @@ func (m *manifest) validate() (err error) {
 		}
 	}
 	m.catalog, err = catalog.Of(schemas)
-	return errors.Join(err, validRetired(m.Retired), (&logContent{Commits: m.Commits}).validate())
+	return errors.Join(err, m.validDelta(), validRetired(m.Retired), (&logContent{Commits: m.Commits}).validate())
 }
 
 func validRetired(files []retired) error {

@@ -47,10 +47,11 @@ type Summary struct {
 
 // span is a types.Span with its values as text.
 type span struct {
-	Low      *string `json:"low,omitempty"`
-	High     *string `json:"high,omitempty"`
-	Nulls    bool    `json:"nulls,omitempty"`
-	AllNulls bool    `json:"all_nulls,omitempty"`
+	Low       *string `json:"low,omitempty"`
+	High      *string `json:"high,omitempty"`
+	Nulls     bool    `json:"nulls,omitempty"`
+	AllNulls  bool    `json:"all_nulls,omitempty"`
+	NullCount int64   `json:"null_count,omitempty"` // only of a file
 }
 
 func spanOf(s types.Span) span {
@@ -60,7 +61,7 @@ func spanOf(s types.Span) span {
 		}
 		return new(v.String())
 	}
-	return span{text(s.Low), text(s.High), s.Nulls, !s.Values}
+	return span{Low: text(s.Low), High: text(s.High), Nulls: s.Nulls, AllNulls: !s.Values}
 }
 
 // Span returns what is known of a column's values.

@@ -116,7 +116,9 @@ func (w *SegmentWriter) Finish() (Segment, error) {
 		for group := range footer.RowGroups() {
 			all = all.Union(footer.Span(group, c))
 		}
-		s.Spans[catalog.ColumnID(c.ID)] = spanOf(all)
+		counted := spanOf(all)
+		counted.NullCount = footer.Nulls(c)
+		s.Spans[catalog.ColumnID(c.ID)] = counted
 	}
 	return s, nil
 }

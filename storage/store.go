@@ -46,7 +46,8 @@ type database struct {
 	hooks    RoutingHooks
 	releases releases
 
-	durable atomic.Int64 // a generation that is known to survive a crash
+	durable   atomic.Int64 // a generation that is known to survive a crash
+	published atomic.Int64 // one that the Delta logs are known to have reached
 	// lastLog is the file of the log that was read last. With history on, each commit wants the same one.
 	lastLog atomic.Pointer[logContent]
 

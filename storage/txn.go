@@ -2,7 +2,9 @@ package storage
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -24,8 +26,9 @@ type Txn struct {
 	writer hold
 	files  int
 	stages []*Stage
-	keep   bool // a manifest names the staged files, or may
-	unsure bool // of the commit's outcome, so nothing may be deleted (rule 3)
+	keep   bool  // a manifest names the staged files, or may
+	unsure bool  // of the commit's outcome, so nothing may be deleted (rule 3)
+	behind error // why the Delta logs lack the commit
 }
 
 // Begin pins the latest version.
@@ -146,6 +149,10 @@ func (t *Txn) Close() error {
 		pin.release()
 		freed = freed || pin != nil
 	}
+	if t.behind != nil {
+		e := errs.From(t.behind)
+		return fmt.Errorf("a Delta log is behind, and no replaced file is deleted until a later commit or VACUUM catches it up: %s", strings.TrimSuffix(e.Error()+"; "+e.Hint, "; "))
+	}
 	if !freed || t.unsure {
 		return nil
 	}
@@ -153,6 +160,8 @@ func (t *Txn) Close() error {
 	if err != nil || latest.Generation == t.first.Generation {
 		return nil //nolint:nilerr // the next commit collects
 	}
-	_, err = t.store.collect(latest)
-	return err
+	if _, err = t.store.collect(latest); err != nil {
+		return fmt.Errorf("files that no version needs could not be deleted: %w", err)
+	}
+	return nil
 }

@@ -73,7 +73,7 @@ func (s *Store) vacuum(ctx context.Context, only catalog.ID, dry bool) (swept []
 	}
 	files, remoteErr := s.listRemote(ctx, m, only)
 	for _, folder := range folders {
-		if err := s.listAll(folder, &files); err != nil {
+		if err := s.listAll(m, folder, &files); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -176,14 +176,14 @@ func (s *Store) sweepOwn(v *sweep, m *manifest, files []stored, unneeded map[str
 	return err
 }
 
-// listAll adds the files under a folder that a writer of ours could have made.
-func (s *Store) listAll(folder string, files *[]stored) error {
+// listAll adds the files under a folder that a writer of ours could have made, but for live Delta logs.
+func (s *Store) listAll(m *manifest, folder string, files *[]stored) error {
 	extension := ".json"
 	if strings.HasPrefix(folder, tablesDir) {
 		extension = ".parquet"
 	}
 	return s.files.Walk(s.path(folder), func(name string, info fs.FileInfo) {
-		if path.Ext(name) == extension {
+		if inLog, stray := m.strayLog(folder + "/" + name); stray || !inLog && path.Ext(name) == extension {
 			*files = append(*files, stored{retired{Path: folder + "/" + name}, info.Size(), info.ModTime()})
 		}
 	})
@@ -207,10 +207,10 @@ func (s *Store) addTables(m *manifest, files map[string]bool) error {
 	return nil
 }
 
-// named returns the latest manifest, made durable, and the files that it names: those that it or a reader
-// needs, and those that it has retired and no reader needs. With expire, versions that the next commit
-// would let go count as gone.
-func (s *Store) named(expire bool) (m *manifest, needed, unneeded map[string]bool, _ error) {
+// named returns the latest manifest, and the files that it names: those that it or a reader
+// needs, and those that it has retired and no reader needs. A dry run writes nothing, and
+// counts as gone the versions that the next commit would let go.
+func (s *Store) named(dry bool) (m *manifest, needed, unneeded map[string]bool, _ error) {
 	m, pin, err := s.pinLatest()
 	if err != nil {
 		return nil, nil, nil, err
@@ -223,8 +223,11 @@ func (s *Store) named(expire bool) (m *manifest, needed, unneeded map[string]boo
 	for _, file := range m.Log {
 		needed[file.Path] = true
 	}
+	for _, owed := range m.DeltaOwed {
+		needed[owed.Path] = true
+	}
 	oldest, expiring := m.Oldest, []retired(nil)
-	if expire {
+	if dry {
 		if oldest, expiring, err = s.expired(m, time.Now()); err != nil {
 			return nil, nil, nil, err
 		}
@@ -246,5 +249,8 @@ func (s *Store) named(expire bool) (m *manifest, needed, unneeded map[string]boo
 		needed[r.Path] = read(r)
 		unneeded[r.Path] = !needed[r.Path]
 	}
-	return m, needed, unneeded, s.makeDurable(m)
+	if dry {
+		return m, needed, unneeded, nil
+	}
+	return m, needed, unneeded, s.readyToDelete(m)
 }

@@ -147,6 +147,15 @@ func (f *Footer) find(c Column) *leaf {
 	return f.byName[strings.ToLower(c.Name)]
 }
 
+// Nulls returns how many NULLs the statistics count in a column that the file has.
+func (f *Footer) Nulls(c Column) (n int64) {
+	l := f.find(c)
+	for i := range f.meta.RowGroups {
+		n += f.meta.RowGroups[i].Columns[l.chunk].MetaData.Statistics.NullCount
+	}
+	return n
+}
+
 // Span returns what the statistics of a row group prove about a column.
 func (f *Footer) Span(group int, c Column) types.Span {
 	l := f.find(c)

@@ -58,6 +58,7 @@ EXPLAIN ANALYZE LOAD CSV 'people.csv' INTO person MODE OVERWRITE HEADER;`},
 COMPACT TABLE person;
 VACUUM DRY RUN;
 VERIFY person;
+EXPORT DELTA person;
 SHOW HISTORY;
 SET memory_limit = '1GiB';`},
 }

@@ -1,0 +1,109 @@
+// Package delta writes the transaction log of a Delta Lake table whose Parquet files are someone else's.
+//
+// The log asks the least of a reader. It has no column mapping, so the files must hold each column under
+// its name. It has no partition columns, since the files hold those too, and since Delta reads a partition
+// value of empty text as NULL.
+package delta
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/penstockdb/penstock/internal/types"
+)
+
+// ownerFeature is a writer feature that no other program has. The protocol makes such a program refuse to
+// write, and lets it read.
+const ownerFeature = "penstockManaged"
+
+// Column is one of a table.
+type Column struct {
+	Name    string
+	Type    types.Type
+	NotNull bool
+}
+
+// Table is a definition. Holds must accept each of its types.
+type Table struct {
+	ID, Name string
+	Columns  []Column
+	Bounded  []string // the Boundable columns that files have statistics of; it may only shrink
+}
+
+// File is a Parquet file.
+type File struct {
+	Path        string // from the table's folder, with slashes
+	Bytes, Rows int64
+	Columns     map[string]Statistics // of each bounded column
+}
+
+// Commit is one version of a log.
+type Commit struct {
+	Version    int64
+	Time       time.Time
+	Operation  string
+	Source     int64  // the version of the database
+	Table      *Table // nil if it is as before
+	Add        []File
+	Remove     []File
+	Rearranges bool // the added files hold just the rows of the removed ones
+}
+
+var typeNames = map[types.Kind]string{
+	types.Boolean: "boolean", types.SmallInt: "short", types.Integer: "integer", types.BigInt: "long", types.Decimal: "decimal",
+	types.Real: "float", types.Double: "double", types.Text: "string", types.Date: "date", types.Timestamp: "timestamp",
+}
+
+// Holds reports whether Delta has a type.
+func Holds(t types.Type) bool { return typeNames[t.Kind] != "" }
+
+// object is one of JSON. An empty one is written {}, where readers refuse null.
+type object map[string]any
+
+// text returns o as JSON. It holds only strings, integers and numbers that types.Value has spelled, so
+// encoding cannot fail.
+func (o object) text() string {
+	encoded, _ := json.Marshal(o)
+	return string(encoded)
+}
+
+// Text returns the content of the commit's file.
+func (c *Commit) Text() string {
+	var out strings.Builder
+	action := func(name string, fields object) { out.WriteString(object{name: fields}.text() + "\n") }
+	now := c.Time.UnixMilli()
+	action("commitInfo", object{"timestamp": now, "operation": c.Operation, "operationParameters": object{}, "engineInfo": "Penstock", "penstockVersion": c.Source})
+	if c.Version == 0 {
+		action("protocol", object{"minReaderVersion": 1, "minWriterVersion": 7, "writerFeatures": []string{"invariants", ownerFeature}})
+	}
+	if t := c.Table; t != nil {
+		action("metaData", object{
+			"id": t.ID, "name": t.Name, "format": object{"provider": "parquet", "options": object{}},
+			"schemaString": t.schema(), "partitionColumns": []string{}, "configuration": t.configuration(),
+		})
+	}
+	for _, f := range c.Remove {
+		action("remove", object{"path": f.uri(), "deletionTimestamp": now, "dataChange": !c.Rearranges, "extendedFileMetadata": true, "partitionValues": object{}, "size": f.Bytes})
+	}
+	for _, f := range c.Add {
+		action("add", object{"path": f.uri(), "partitionValues": object{}, "size": f.Bytes, "modificationTime": now, "dataChange": !c.Rearranges, "stats": f.statistics()})
+	}
+	return out.String()
+}
+
+func (t *Table) schema() string {
+	var fields []object
+	for _, c := range t.Columns {
+		name := typeNames[c.Type.Kind]
+		if c.Type.Kind == types.Decimal {
+			name += fmt.Sprintf("(%d,%d)", c.Type.Precision, c.Type.Scale)
+		}
+		fields = append(fields, object{"name": c.Name, "type": name, "nullable": !c.NotNull, "metadata": object{}})
+	}
+	return object{"type": "struct", "fields": fields}.text()
+}
+
+func (f *File) uri() string { return (&url.URL{Path: f.Path}).EscapedPath() }
