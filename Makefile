@@ -20,7 +20,7 @@ test:
 
 # The tests that need servers, which the others skip.
 test-cluster:
-	.ci/with-servers go test -count=1 ./cluster/s3
+	.ci/with-servers sh -c 'go test -count=1 ./cluster/s3 && go test -count=1 -run ^TestCluster ./cmd/penstock'
 
 lint:
 	$(LINT) run ./...

@@ -37,6 +37,7 @@ var goals = []goal{
 	{"remote-load", "time with half remote against local", most, false, 2},
 	{"remote-scan", "time with half remote against local", most, false, 2},
 	{"remote-fetch", "time with half remote against local", most, false, 2},
+	{"s3", "time of a load into MinIO against a local one", most, false, 2},
 }
 
 // speeds returns how many times as fast each side is as the last of its comparison.

@@ -41,6 +41,7 @@ var workloads = []workload{
 	{"remote-load", "a load into four partitions, with two at servers on loopback and with none", remoteLoad},
 	{"remote-scan", "a scan of them, with a filter that the servers apply", remoteScan},
 	{"remote-fetch", "a scan of them for which the servers send every value", remoteFetch},
+	{"s3", "the 31 tables into MinIO on loopback, and into a folder", s3Load},
 }
 
 // bench is what the workloads share. Its paths are absolute.

@@ -17,8 +17,9 @@ import (
 type side struct {
 	group   string // consecutive sides of one group take turns, and are compared
 	name    string
-	seed    string // the folder is a copy of this one before each round; empty without it
-	reads   bool   // the process changes nothing, so the folder is copied once
+	seed    string       // the folder is a copy of this one before each round; empty without it
+	reads   bool         // the process changes nothing, so the folder is copied once
+	before  func() error // runs before each round, untimed; may be nil
 	command []string
 	env     []string // besides this process's own
 	// check runs after the last round, on the folder and on what the process printed. The last side
@@ -49,6 +50,11 @@ func (b *bench) measure(sides []side) ([]result, error) {
 			s, r := sides[i], &results[i]
 			if round == 0 || !s.reads {
 				if err := restore(b.folder(i), s.seed); err != nil {
+					return nil, err
+				}
+			}
+			if s.before != nil {
+				if err := s.before(); err != nil {
 					return nil, err
 				}
 			}

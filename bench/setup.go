@@ -15,7 +15,7 @@ func (b *bench) setUp(penstock, dir string) (err error) {
 	if b.penstock, err = filepath.Abs(penstock); err != nil {
 		return err
 	}
-	if b.duckdb, err = findDuckDB(); err != nil {
+	if b.duckdb, err = findTool("duckdb"); err != nil {
 		return err
 	}
 	if dir, err = filepath.Abs(dir); err != nil {
@@ -29,12 +29,12 @@ func (b *bench) setUp(penstock, dir string) (err error) {
 	return err
 }
 
-func findDuckDB() (string, error) {
-	if path, err := exec.LookPath("duckdb"); err == nil {
+func findTool(name string) (string, error) {
+	if path, err := exec.LookPath(name); err == nil {
 		return path, nil
 	}
-	folder, err := output(exec.Command(".ci/install", "duckdb"))
-	return filepath.Join(folder, "duckdb"), err
+	folder, err := output(exec.Command(".ci/install", name))
+	return filepath.Join(folder, name), err
 }
 
 // generate writes the data unless it is there. A process of its own does that, since Linux counts

@@ -176,6 +176,14 @@ func (w *Rewrite) Commit(swaps []Swap) (generation int64, warning, _ error) {
 		}
 		return m, f.unchanged(f.live)
 	})
+	if errs.CodeOf(err) == errs.CommitUnknown && !f.guard.certain() {
+		// A request that got no answer is settled if the generation has gone to one compaction or another (rule 3).
+		if m, _ := f.readManifest(); m.ours() && m.Generation == f.manifest.Generation+1 {
+			if err = nil; !slices.Equal(m.Files, files) {
+				err = folderChanged(f.dir)
+			}
+		}
+	}
 	if w.keep = err == nil || errs.CodeOf(err) == errs.CommitUnknown; err != nil {
 		return 0, nil, err
 	}

@@ -19,8 +19,8 @@ func IsURL(path string) bool { return Scheme(path) != "" }
 
 // Join returns the path of a name in a folder.
 func Join(dir, name string) string {
-	if IsURL(dir) {
-		return strings.TrimSuffix(dir, "/") + "/" + name
+	if start := urlStart.FindString(dir); start != "" {
+		return start + strings.TrimSuffix(dir[len(start):], "/") + "/" + name
 	}
 	return filepath.Join(dir, filepath.FromSlash(name))
 }

@@ -43,7 +43,8 @@ type Store interface {
 	Prepare(dir string) error
 	// Update is compare-and-swap: it replaces a file, atomically and durably, by what change makes of
 	// its content. change gets nil if there is no file, returns nil to leave it, and may run more than
-	// once. After any error but a *Doubt, the file is as others have left it.
+	// once. After any error but a *Doubt, the file is as others have left it. If an answer is lost, the
+	// same content from another writer counts as success.
 	Update(dir, name string, change func(current []byte) ([]byte, error)) error
 }
 
