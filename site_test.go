@@ -64,7 +64,8 @@ func newSite(t *testing.T, k keeping, batches ...[]int) *site {
 	t.Helper()
 	s := &site{t, k, faultfs.New(), t.TempDir()}
 	create := "CREATE TABLE t (id BIGINT PRIMARY KEY, p BIGINT) PARTITION BY VALUE(p)"
-	if k.external() {
+	switch {
+	case k.external():
 		create = "CREATE EXTERNAL TABLE t LOCATION '" + siteLake + "' PARTITION BY VALUE(p)"
 		for p := range 2 {
 			folder := fmt.Sprint(siteLake, "/p=", p)
@@ -76,9 +77,9 @@ func newSite(t *testing.T, k keeping, batches ...[]int) *site {
 				s.put(folder+"/manifest.json", `{"generation": 0, "files": [], "owner": "them"}`)
 			}
 		}
-	} else if k == withHistory {
+	case k == withHistory:
 		create += "; ALTER DATABASE SET history = '7 days'"
-	} else if k == exported {
+	case k == exported:
 		create += "; " + exportT
 	}
 	mustExec(t, s.start(), create)
