@@ -88,8 +88,12 @@ func (c Catalog) validate(t *Table) error {
 	if len(t.Columns) == 0 && t.Kind != External {
 		return errs.New(errs.Bind, "table %q has no columns", t.Name)
 	}
+	var last ColumnID
 	for _, column := range t.Columns {
-		if column.Initial == nil {
+		if column.ID <= last || column.Type.Kind == types.Null {
+			return errs.New(errs.Bind, "column %q has no type, or an id that is out of order", column.Name)
+		}
+		if last = column.ID; column.Initial == nil {
 			continue
 		}
 		if _, misfit := types.Parse(*column.Initial, column.Type); misfit != nil {
@@ -109,12 +113,16 @@ func (c Catalog) validate(t *Table) error {
 			return errs.New(errs.Bind, "constraint %q does not fit table %q", k.Name, t.Name)
 		}
 		if k.Kind == Reference || k.Kind == Cardinality {
-			if parent := c.ByID(k.Parent); parent == nil || len(parent.Key()) != len(k.Columns) {
-				return errs.New(errs.Bind, "the parent of constraint %q is gone", k.Name)
+			if parent := c.ByID(k.Parent); parent == nil || !sameTypes(parent, parent.Key(), t, k.Columns) {
+				return errs.New(errs.Bind, "the parent of constraint %q is gone, or has another key", k.Name)
 			}
 		}
 	}
 	return nil
+}
+
+func sameTypes(a *Table, as []ColumnID, b *Table, bs []ColumnID) bool {
+	return !slices.Contains(a.Positions(as), -1) && slices.Equal(Types(a.Pick(as)), Types(b.Pick(bs)))
 }
 
 // Without returns the catalog without a table, to which no other may refer.

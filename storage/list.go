@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -55,6 +56,9 @@ func (l *list) validate() error {
 	for _, s := range l.Segments {
 		if err := validPlace(s.Path, s.Remote, tablesDir); err != nil {
 			return err
+		}
+		if s.Files != 1 || s.RowGroups < 1 || s.RowGroups > min(s.Rows, max(1, s.Bytes)) {
+			return fmt.Errorf("the counts of segment %s do not add up", s.Path)
 		}
 	}
 	return nil

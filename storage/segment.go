@@ -148,6 +148,9 @@ func (s *Snapshot) Open(segment *Segment) (*SegmentReader, error) {
 	if err == nil && r.Checksum != segment.Checksum {
 		err = errs.Damaged(name, "its footer fails its checksum")
 	}
+	if err == nil && (r.Rows() != segment.Rows || int64(r.RowGroups()) != segment.RowGroups) {
+		err = errs.Damaged(name, "its rows or row groups are not as many as the manifest says")
+	}
 	if err != nil {
 		r.Close()
 		return nil, s.store.missing(segment.Path, err)
