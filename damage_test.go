@@ -1,12 +1,16 @@
 package penstock
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/penstockdb/penstock/internal/vfs"
+	"github.com/penstockdb/penstock/internal/vfs/faultfs"
 )
 
 // everyKindOfFile leaves segments with dictionaries and Bloom filters, a list, a log and a kept version.
@@ -97,5 +101,31 @@ func TestDamagedFileIsNamedAndGivesNoWrongRow(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestFullOrReadOnlyDiskIsNamedWithItsRemedy(t *testing.T) {
+	for _, c := range []struct {
+		calls      string
+		cause      syscall.Errno
+		file, hint string
+	}{
+		{"^write .*parquet", syscall.ENOSPC, siteDB + "/tables/t/p=1/", "make room"},
+		{"^write .*manifest", syscall.ENOSPC, siteDB + "/manifest.json", "make room"},
+		{"^(create|mkdir|lock|remove)", syscall.EROFS, siteDB + ": cannot write to it", "read-only"},
+		{"^(create|mkdir|lock|remove)", syscall.EACCES, siteDB + ": cannot write to it", "what this user may do"},
+	} {
+		db, picks := newSite(t, managed, []int{1, 2}).start(), callLike(c.calls)
+		db.fs.Before(func(call faultfs.Call) error {
+			if picks(call) {
+				return c.cause
+			}
+			return nil
+		})
+		e := wantFailure(t, db, CodeIO, "INSERT INTO t VALUES (3, 1)")
+		if !strings.HasPrefix(e.Error(), c.file) || !strings.Contains(e.Hint, c.hint) || !errors.Is(e, c.cause) {
+			t.Errorf("%v: got %v, with the hint %q", c.cause, e, e.Hint)
+		}
+		wantRows(t, db, selectIDs, "2", "1")
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -105,14 +104,16 @@ func FuzzStoredJSON(f *testing.F) {
 	seeds := []string{`-1`, `0`, `null`, `""`, `9223372036854775807`, `"x"`, `3`, `"TEXT"`, `"SMALLINT"`}
 	for file, body := range bodies {
 		for value := range len(values.FindAllString(body, -1)) {
-			if all := os.Getenv("ALLSEEDS") != ""; all {
-				for _, s := range seeds {
-					f.Add(uint8(file), uint16(value), s)
-				}
-			} else if value%sized(3, 40) == 0 {
-				f.Add(uint8(file), uint16(value), seeds[value%len(seeds)])
+			if value%sized(3, 40) == 0 {
+				f.Add(uint8(file), uint16(value), seeds[value/3%len(seeds)])
 			}
 		}
+	}
+	for before, with := range map[string]string{ // each of these once led to a panic
+		`"name":"a","type":`: `null`, `"type":"TEXT"},{"id":`: `3`, `"kind":"key","columns":[`: `3`, `"files":1,"row_groups":`: `9223372036854775807`,
+	} {
+		at := strings.LastIndex(bodies[0][:strings.Index(bodies[0], `"name":"many"`)], before) + len(before)
+		f.Add(uint8(0), uint16(len(values.FindAllString(bodies[0][:at], -1))), with)
 	}
 	f.Fuzz(func(t *testing.T, file uint8, value uint16, with string) {
 		name, body := names[int(file)%len(names)], bodies[int(file)%len(names)]

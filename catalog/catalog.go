@@ -113,7 +113,7 @@ func (c Catalog) validate(t *Table) error {
 			return errs.New(errs.Bind, "constraint %q does not fit table %q", k.Name, t.Name)
 		}
 		if k.Kind == Reference || k.Kind == Cardinality {
-			if parent := c.ByID(k.Parent); parent == nil || !sameTypes(parent, parent.Key(), t, k.Columns) {
+			if parent := c.ByID(k.Parent); parent == nil || !parent.hasKeyFor(t.Pick(k.Columns)) {
 				return errs.New(errs.Bind, "the parent of constraint %q is gone, or has another key", k.Name)
 			}
 		}
@@ -121,8 +121,13 @@ func (c Catalog) validate(t *Table) error {
 	return nil
 }
 
-func sameTypes(a *Table, as []ColumnID, b *Table, bs []ColumnID) bool {
-	return !slices.Contains(a.Positions(as), -1) && slices.Equal(Types(a.Pick(as)), Types(b.Pick(bs)))
+// MayReferTo reports whether the column's values can be looked up among those of a key's column.
+func (c Column) MayReferTo(key Column) bool {
+	return c.Type == key.Type || c.Type.IsInteger() && key.Type.IsInteger()
+}
+
+func (t *Table) hasKeyFor(columns []Column) bool {
+	return !slices.Contains(t.Positions(t.Key()), -1) && slices.EqualFunc(columns, t.Pick(t.Key()), Column.MayReferTo)
 }
 
 // Without returns the catalog without a table, to which no other may refer.

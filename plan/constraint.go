@@ -133,8 +133,8 @@ func (d *definition) parent(w written, columns []catalog.Column) (_ catalog.ID, 
 		return "", d.refuse(at, fmt.Sprintf("a reference is to the whole primary key of %s", errs.Quote(parent.Name)), "its columns are "+list(catalog.Names(key)))
 	}
 	for i, c := range columns {
-		if a, b := c.Type, key[i].Type; a != b && (!a.IsInteger() || !b.IsInteger()) {
-			return "", d.refuse(at, fmt.Sprintf("column %s is of type %s, and the key that it refers to is of type %s", errs.Quote(c.Name), a, b), "give them one type")
+		if !c.MayReferTo(key[i]) {
+			return "", d.refuse(at, fmt.Sprintf("column %s is of type %s, and the key that it refers to is of type %s", errs.Quote(c.Name), c.Type, key[i].Type), "give them one type")
 		}
 	}
 	return parent.ID, nil

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -87,6 +88,9 @@ func (t *Txn) register() (err error) {
 		var pin hold
 		pin, err = s.guard().pin(s.dir, 0)
 		t.pins = append(t.pins, pin)
+	}
+	if refusal, ok := errors.AsType[*fs.PathError](err); ok && vfs.ReadOnly(err) {
+		return &fs.PathError{Op: "write to", Path: s.dir, Err: refusal.Err} // the lock's name would mean nothing to a user
 	}
 	return err
 }

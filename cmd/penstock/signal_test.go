@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"io"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,6 +51,19 @@ func TestSignalExitsWith130AndChangesNothing(t *testing.T) {
 			sh.want("rows", sh.jsonl(countPeople), `{"n":0}`+"\n")
 		})
 	}
+}
+
+func TestLostReceiptIsNoFailureOfItsWrite(t *testing.T) {
+	sh := newShell(t)
+	readOnly, err := os.Open(os.DevNull)
+	sh.must(err)
+	defer readOnly.Close()
+	var errOut strings.Builder
+	cmd := sh.command("db", "-c", createPerson+loadPeople+"INSERT INTO person VALUES (3, 'Cy')")
+	cmd.Stdout, cmd.Stderr = readOnly, &errOut
+	sh.must(cmd.Run())
+	sh.wantIn(errOut.String(), "version 2 is committed, but its receipt could not be printed")
+	sh.want("rows", sh.jsonl(countPeople), `{"n":3}`+"\n")
 }
 
 func TestClosedOutputEndsQuietlyAndCleansUp(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"syscall"
 )
 
 // Code is the stable kind of a failure.
@@ -97,9 +98,24 @@ func From(err error) *Error {
 		return &Error{Code: Canceled, Message: "the statement was stopped at its deadline", Err: err}
 	}
 	if p, ok := errors.AsType[*fs.PathError](err); ok {
-		return &Error{Code: IO, File: p.Path, Message: fmt.Sprintf("cannot %s it: %v", p.Op, p.Err), Err: err}
+		return &Error{Code: IO, File: p.Path, Message: fmt.Sprintf("cannot %s it: %v", p.Op, p.Err), Hint: remedy(err), Err: err}
 	}
-	return &Error{Code: IO, Message: err.Error(), Err: err}
+	return &Error{Code: IO, Message: err.Error(), Hint: remedy(err), Err: err}
+}
+
+// remedy returns the hint for a failure of the operating system that a user can mend, or "".
+func remedy(err error) string {
+	switch {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return "make room on that disk, and run the statement again"
+	case errors.Is(err, fs.ErrPermission):
+		return "check what this user may do with the file and its folders"
+	case errors.Is(err, syscall.EROFS):
+		return "that disk is read-only; work on a copy elsewhere"
+	case errors.Is(err, syscall.EMFILE):
+		return "let the process open more files, as ulimit -n does, or lower the setting threads"
+	}
+	return ""
 }
 
 // Public is From for a result that may be nil.

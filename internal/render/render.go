@@ -5,9 +5,11 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -70,6 +72,13 @@ func (p *Printer) Run(ctx context.Context, session *penstock.Session, script io.
 	began := time.Now()
 	return session.Run(ctx, script, name, func(rows *penstock.Rows) error {
 		err := p.result(rows, bar.hide)
+		if version := rows.Receipt().Version; version != 0 && err != nil {
+			// A failure would tell a script that nothing changed, and it might write the rows twice.
+			if !errors.Is(err, syscall.EPIPE) {
+				p.Warn(fmt.Sprintf("version %d is committed, but its receipt could not be printed: %v", version, err))
+			}
+			err = nil
+		}
 		if rows.Close(); err == nil && p.Timer {
 			p.Note("Time: " + screen.Duration(time.Since(began)))
 		}
