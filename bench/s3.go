@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net"
 	"net/http"
@@ -69,18 +68,12 @@ func (b *bench) startMinIO() (endpoint *url.URL, _ error) {
 	return nil, errors.New("MinIO did not start")
 }
 
-func bucketFiles() (vfs.Store, error) {
-	return vfs.Stores{Plugin: s3.New(nil)}.At(context.Background(), bucket)
-}
-
 func emptyBucket() error {
-	files, err := bucketFiles()
+	files, err := vfs.Stores{Plugin: s3.New(nil)}.At(context.Background(), bucket)
 	if err != nil {
 		return err
 	}
-	var names []string
-	err = files.Walk(bucket, func(name string, _ fs.FileInfo) { names = append(names, name) })
-	return errors.Join(err, errors.Join(slices.Collect(maps.Values(files.Remove(bucket, names...)))...))
+	return vfs.Empty(files, bucket)
 }
 
 // s3Load is the load of the 31 tables, into a bucket and into a folder.

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -59,12 +58,7 @@ func (r *runner) removeHome() error {
 	if err != nil {
 		return err
 	}
-	var names []string
-	err = files.Walk(r.home, func(name string, _ fs.FileInfo) { names = append(names, name) })
-	for _, failure := range files.Remove(r.home, names...) {
-		err = cmp.Or(err, failure)
-	}
-	return err
+	return vfs.Empty(files, r.home)
 }
 
 func (r *runner) close() error {

@@ -92,8 +92,10 @@ func (s *Store) readManifest() (*manifest, error) {
 	encoded, err := s.files.Read(s.path(manifestFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		// The manifest is created before any table's folder, and never deleted.
-		if _, statErr := s.files.Stat(s.path(tablesDir)); statErr != nil {
+		if _, err := s.files.Stat(s.path(tablesDir)); errors.Is(err, fs.ErrNotExist) {
 			return absent, nil
+		} else if err != nil {
+			return nil, err
 		}
 		if encoded, err = s.files.Read(s.path(manifestFile)); errors.Is(err, fs.ErrNotExist) {
 			e := errs.New(errs.Corrupt, "the folder has %s/ but no %s", tablesDir, manifestFile)

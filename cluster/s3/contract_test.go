@@ -99,7 +99,7 @@ var contract = map[string]func(subject){
 					got, want := make([]byte, 100), make([]byte, 100)
 					n, err := file.ReadAt(got, int64(offset))
 					wantN, wantErr := bytes.NewReader(content).ReadAt(want, int64(offset))
-					equal(s, fmt.Sprint("a read at ", offset, " of ", size), fmt.Sprint(n, err, got), fmt.Sprint(wantN, wantErr, want))
+					equal(s, fmt.Sprint("a read at ", offset, " of ", size), fmt.Sprintf("%d %v %x", n, err, got), fmt.Sprintf("%d %v %x", wantN, wantErr, want))
 				}
 				must(s, file.Close())
 			}

@@ -60,15 +60,16 @@ func (o *Opener) Open(f File) (io.ReadCloser, error) { return o.open(f, false) }
 func (o *Opener) open(f File, peek bool) (_ io.ReadCloser, err error) {
 	s := &stream{ctx: o.Ctx, input: f}
 	var raw io.Reader
-	if f.Pipe {
+	switch {
+	case f.Pipe:
 		p, err := o.pipe(f.Name)
 		if err != nil {
 			return nil, err
 		}
 		raw = o.read(p, peek)
-	} else if vfs.IsURL(o.Path(f.Name)) {
+	case vfs.IsURL(o.Path(f.Name)):
 		raw = o.download(f, peek)
-	} else {
+	default:
 		if s.file, err = o.reader(f.Name); err != nil {
 			return nil, err
 		}

@@ -1,7 +1,9 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
+	"io/fs"
 	"sync"
 	"sync/atomic"
 
@@ -52,4 +54,14 @@ func Each[T any](store Store, items []T, read func(*T)) {
 	}
 	work()
 	others.Wait()
+}
+
+// Empty deletes every file under a folder.
+func Empty(store Store, dir string) error {
+	var names []string
+	err := store.Walk(dir, func(name string, _ fs.FileInfo) { names = append(names, name) })
+	for _, failure := range store.Remove(dir, names...) {
+		err = cmp.Or(err, failure)
+	}
+	return err
 }
