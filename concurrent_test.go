@@ -1,10 +1,12 @@
 package penstock
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/penstockdb/penstock/internal/vfs"
 )
@@ -135,4 +137,29 @@ func TestCloseAmongWritersKeepsExactlyWhatWasReported(t *testing.T) {
 	wantEqual(t, fmt.Sprint("loads that ran or were canceled, of ", outcomes), outcomes[""]+outcomes[CodeCanceled], 8)
 	wantRows(t, dbs[1], "SELECT count(*) FROM person", fmt.Sprint(50*outcomes[""]))
 	wantOnlyLiveFiles(t, dbs[1], dir)
+}
+
+func TestSlowWriteGetsItsTurnBesideAStreamOfQuickOnes(t *testing.T) {
+	s := newSite(t, managed, []int{1, 2})
+	quick, update := s.start(), s.start().launch("UPDATE t SET p = 0 WHERE id = 1")
+	insert := func(ctx context.Context, id int) error {
+		_, err := quick.Exec(ctx, "INSERT INTO t VALUES (?, 1)", id)
+		return err
+	}
+	writes := callLike(`^create .*\.parquet`)
+	begins := callLike(`^lock .*/pins/`)
+	for loss := range lossesBeforeTurn {
+		update.until(begins).until(writes)
+		must(t, insert(t.Context(), 10+loss))
+		update.until(callLike(`^lock .*manifest.lock`)).until(callLike(`^remove .*\.parquet`))
+	}
+	update.until(callLike(`^lock .*/turn`)).until(writes)
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_ = wantCode(t, insert(ctx, 20), CodeCanceled)
+	update.land()
+	must(t, insert(t.Context(), 21))
+	wantRows(t, quick, "SELECT id FROM t WHERE p = 0 ORDER BY id", "1", "2")
+	s.wantIDs("1 2 10 11 12 21")
+	wantEqual(t, "locks left", s.find("/writers/"), nil)
 }

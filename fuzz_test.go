@@ -109,10 +109,11 @@ func FuzzStoredJSON(f *testing.F) {
 			}
 		}
 	}
+	firstTables, _, _ := strings.Cut(bodies[0], `"name":"many"`)
 	for before, with := range map[string]string{ // each of these once led to a panic
 		`"name":"a","type":`: `null`, `"type":"TEXT"},{"id":`: `3`, `"kind":"key","columns":[`: `3`, `"files":1,"row_groups":`: `9223372036854775807`,
 	} {
-		at := strings.LastIndex(bodies[0][:strings.Index(bodies[0], `"name":"many"`)], before) + len(before)
+		at := strings.LastIndex(firstTables, before) + len(before)
 		f.Add(uint8(0), uint16(len(values.FindAllString(bodies[0][:at], -1))), with)
 	}
 	f.Fuzz(func(t *testing.T, file uint8, value uint16, with string) {

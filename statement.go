@@ -31,6 +31,7 @@ type statement struct {
 	inputs   *input.Opener
 	executor *exec.Executor
 	streams  bool // it goes on after run has returned, and closes its inputs itself
+	hasTurn  bool
 }
 
 func (st *statement) env(snapshot *storage.Snapshot) plan.Env {
@@ -74,10 +75,13 @@ func (st *statement) run(ctx context.Context, open *transaction) (*Rows, error) 
 			st.inputs.Close()
 		}
 	}()
-	for attempt := 1; ; attempt++ {
+	for attempt, began := 1, time.Now(); ; attempt++ {
 		rows, err := st.attempt(ctx, open)
 		if errs.CodeOf(err) != errs.Conflict || open != nil || attempt == mostAttempts || !st.inputs.Repeatable() {
 			return rows, err
+		}
+		if attempt == lossesBeforeTurn {
+			defer st.claimTurn(began)()
 		}
 		if err := backOff(ctx, attempt); err != nil {
 			return nil, err

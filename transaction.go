@@ -79,7 +79,10 @@ func (t *transaction) commit(ctx context.Context, st *statement, report *explain
 	if err := t.audit(ctx, st, t.txn.Owed(), report); err != nil {
 		return 0, err
 	}
-	for race := 1; ; race++ {
+	if err := st.giveWay(ctx); err != nil {
+		return 0, err
+	}
+	for race, began := 1, time.Now(); ; race++ {
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
@@ -89,6 +92,9 @@ func (t *transaction) commit(ctx context.Context, st *statement, report *explain
 		}
 		if race == mostRaces {
 			return 0, storage.Conflict(errs.New(errs.Conflict, "that has happened %d times in a row", race))
+		}
+		if race == lossesBeforeTurn {
+			defer st.claimTurn(began)()
 		}
 		if err := backOff(ctx, race); err != nil {
 			return 0, err
