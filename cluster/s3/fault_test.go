@@ -217,6 +217,7 @@ func TestMultipartUpload(t *testing.T) {
 	db := p.openAt("").run("LOAD CSV '@/in.csv' INTO t MODE CREATE")
 	bucket, prefix, _ := strings.Cut(strings.TrimPrefix(s.url, "s3://"), "/")
 	wantNoneOpen := func() {
+		t.Helper()
 		client := sdk.NewFromConfig(*configFor(s.server, 0), func(o *sdk.Options) { o.Region = "us-east-1" })
 		open, err := client.ListMultipartUploads(t.Context(), &sdk.ListMultipartUploadsInput{Bucket: &bucket, Prefix: new(prefix + "/out.csv")})
 		must(t, err)

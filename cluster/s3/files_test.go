@@ -17,16 +17,18 @@ func TestCorpus(t *testing.T) {
 	s := newSite(t)
 	files, err := gqt.Find(root)
 	must(t, err)
-	for _, file := range files {
-		t.Run(strings.TrimPrefix(filepath.ToSlash(file), root+"/"), func(t *testing.T) {
-			if filepath.Base(file) == "own_folder.gqt" {
-				t.Skip("it names the database by a local path")
-			}
-			t.Parallel()
-			must(t, gqt.Run(t.Context(), file, gqt.Options{Under: s.url, ObjectStore: s.objects}))
-		})
-	}
-	t.Cleanup(func() { equal(t, "what the cases leave", s.find(""), nil) })
+	t.Run("testdata", func(t *testing.T) { // which returns when its parallel cases have
+		for _, file := range files {
+			t.Run(strings.TrimPrefix(filepath.ToSlash(file), root+"/"), func(t *testing.T) {
+				if filepath.Base(file) == "own_folder.gqt" {
+					t.Skip("it names the database by a local path")
+				}
+				t.Parallel()
+				must(t, gqt.Run(t.Context(), file, gqt.Options{Under: s.url, ObjectStore: s.objects}))
+			})
+		}
+	})
+	equal(t, "what the cases leave", s.find(""), nil)
 }
 
 const createNamed = "CREATE TABLE t (id BIGINT PRIMARY KEY, name TEXT);"

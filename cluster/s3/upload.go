@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -24,7 +25,8 @@ const (
 	mostSending = 32 << 20
 	leastWeight = 1 << 20
 
-	tokenKey = "penstock-upload"
+	partLinger = 2 * time.Second
+	tokenKey   = "penstock-upload"
 )
 
 // upload is an object being written. Its requests run in the background, so that a writer of many
@@ -151,7 +153,11 @@ func (u *upload) sendPart(body []byte) {
 	part := &types.CompletedPart{PartNumber: new(int32(len(u.parts) + 1))}
 	u.parts = append(u.parts, part)
 	u.send(body, func() error {
-		return u.store.request("write", u.path, int64(len(body)), func(ctx context.Context, c *client, at object) error {
+		// A part that is still arriving can outlast the abort of its upload, so it gets time to end.
+		ctx, cancel := context.WithCancel(context.WithoutCancel(u.store.ctx))
+		defer cancel()
+		defer context.AfterFunc(u.store.ctx, func() { time.AfterFunc(partLinger, cancel) })()
+		return (&store{service: u.store.service, ctx: ctx}).request("write", u.path, int64(len(body)), func(ctx context.Context, c *client, at object) error {
 			in := &s3.UploadPartInput{Bucket: &at.bucket, Key: &at.key, UploadId: u.id, PartNumber: part.PartNumber, Body: bytes.NewReader(body), ChecksumAlgorithm: c.checksum()}
 			out, err := c.UploadPart(ctx, in)
 			if err == nil {
