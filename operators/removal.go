@@ -44,6 +44,21 @@ func (r *run) removal(node *plan.Removal) *removal {
 // of returns the marks of a row group, or nil.
 func (r *removal) of(g rowGroup) *marks { return r.groups[groupName{g.segment.Path, g.index}] }
 
+// copies reports whether the rewrite of a row group starts from its stored pages, not from a scan's rows.
+func (r *removal) copies(g rowGroup) bool {
+	const few = 16 // more would leave hardly a page untouched
+	m := r.of(g)
+	return m == nil || m.rows <= few && g.segment.Handle() == ""
+}
+
+// marked returns the rows that go, in order.
+func (m *marks) marked() (rows []int64) {
+	for _, row := range vec.SetRows(nil, m.bits, 8*len(m.bits)) {
+		rows = append(rows, int64(row))
+	}
+	return rows
+}
+
 // unmarked returns those of n rows, from the first, that stay.
 func (m *marks) unmarked(rows []int32, first, n int) []int32 {
 	for row := range n {

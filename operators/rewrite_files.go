@@ -55,15 +55,21 @@ func (p *rewritePart) Push(t *exec.Task, b *vec.Batch) error {
 
 func (p *rewritePart) Seal(t *exec.Task) error {
 	g := p.sink.scan.slices[t.Slice][0]
-	if p.sink.scan.without.of(g) != nil {
-		t.Count("row_groups_rewritten", 1)
+	var dropped []int64
+	if without := p.sink.scan.without; without.of(g) == nil {
+		t.Count("row_groups_copied", 1)
+	} else if t.Count("row_groups_rewritten", 1); without.copies(g) {
+		dropped = without.of(g).marked()
+	} else {
 		return p.end(t)
 	}
-	t.Count("row_groups_copied", 1)
-	if err := p.input.open(p.sink.run.Snapshot, g.segment); err != nil {
+	if err := p.input.open(p.sink.run.Snapshot, g.segment); err != nil || int64(len(dropped)) == p.input.GroupRows(g.index) {
 		return err
 	}
-	if err := p.local.merger.Add(p.input.File, g.index, true); err != nil {
+	if err := p.local.merger.AddWithout(p.input.File, g.index, dropped); err != nil {
+		return err
+	}
+	if err := t.Scratch(p.writer.Size() + p.local.merger.Size()); err != nil {
 		return err
 	}
 	return p.hold(p.local.merger.Finish())

@@ -98,7 +98,7 @@ func (s *scan) Read(t *exec.Task, push exec.Push) error {
 		}
 	})
 	for _, g := range s.slices[t.Slice] {
-		if s.Rewrites && s.without.of(g) == nil {
+		if s.Rewrites && s.without.copies(g) {
 			continue
 		}
 		read := s.readLocal
@@ -127,7 +127,11 @@ func (s *scan) readLocal(t *exec.Task, local *scanner, g rowGroup, push exec.Pus
 	}
 	t.ReadBytes(int(bytes))
 	t.Visit(plan.Local, exec.Visit{Rows: local.GroupRows(g.index), Bytes: bytes})
-	return s.pushGroup(t, local, g, local.reader, 0, push)
+	first, err := s.narrow(local.reader)
+	if err != nil {
+		return err
+	}
+	return s.pushGroup(t, local, g, local.reader, int(first), push)
 }
 
 // groupRows is a row group being read, wherever it is.

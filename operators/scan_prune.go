@@ -6,6 +6,7 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
@@ -96,6 +97,18 @@ func (s *scan) groupMatters(file *storage.SegmentReader, group int) (bool, error
 		return true, file.CheckBlooms(group)
 	}
 	return true, nil
+}
+
+// narrow looks for a wanted key in its own column first, so that the others decode only the pages
+// around it. It returns the row of the group at which the reader then stands.
+func (s *scan) narrow(reader *pq.Reader) (int64, error) {
+	at := slices.IndexFunc(s.tests, func(test storage.Test) bool {
+		return test.Op == storage.OpEqual && storage.FileColumn(s.Table, s.Columns[test.Column]).Bloom
+	})
+	if at < 0 || s.Audited || len(s.Columns) == 1 {
+		return 0, nil
+	}
+	return reader.Narrow(s.tests[at].Column, s.tests[at].Values[0])
 }
 
 // simpleTests returns as much of what prunes the scan as a hook, or a Bloom filter, can be asked.

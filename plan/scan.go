@@ -28,7 +28,7 @@ type Scan struct {
 	// Without leaves out the rows of a removal.
 	Without *Removal
 	// Rewrites says that the slices are the row groups of the files that the removal touches, and that
-	// only those with removed rows are read.
+	// only those that cannot be made from their stored pages are read.
 	Rewrites bool
 
 	positions map[catalog.ColumnID]int

@@ -25,8 +25,14 @@ type chunk struct {
 	meta       format.ColumnMetaData // with offsets from the chunk's start
 	dictionary []byte                // its page, if there is one
 	pages      []byte
-	bloom      []byte            // with its header, if there is one
-	source     *io.SectionReader // in place of those: where another file has the chunk
+	bloom      []byte // with its header, if there is one
+	excerpts   []excerpt
+}
+
+// excerpt is a part of a chunk that another file has.
+type excerpt struct {
+	after int // bytes of the chunk's own pages
+	*io.SectionReader
 }
 
 // chunkWriter encodes one column of a row group, a page at a time.
@@ -77,14 +83,16 @@ func (w *chunkWriter) append(v *vec.Vector) error {
 	return nil
 }
 
-func (w *chunkWriter) flushPage() error {
+func (w *chunkWriter) flushPage() error { return w.flushPageWith(w.encodeValues) }
+
+func (w *chunkWriter) flushPageWith(encode func(page *vec.Vector, nulls int) (format.Encoding, []byte, error)) error {
 	page := w.pending
 	nulls := page.NullCount()
 	w.body = w.body[:0]
 	if !w.Required {
 		w.body = appendLevels(w.body, page, nulls)
 	}
-	encoding, values, err := w.encodeValues(page, nulls)
+	encoding, values, err := encode(page, nulls)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package pq
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -76,16 +77,25 @@ func (m *Merger) Layout() *Layout { return m.layout }
 
 // Add adds the rows of a row group. With whole, they are all that the output will have, and each
 // column that needs no change is copied as bytes: f must then stay open until the output is written.
-func (m *Merger) Add(f *File, group int, whole bool) (err error) {
+func (m *Merger) Add(f *File, group int, whole bool) error { return m.add(f, group, whole, nil) }
+
+// AddWithout is Add of a whole row group of a table but for a few rows, given in order. The pages
+// that have none of them are copied as bytes where that leaves no trace of the rows.
+func (m *Merger) AddWithout(f *File, group int, dropped []int64) error {
+	return m.add(f, group, true, dropped)
+}
+
+func (m *Merger) add(f *File, group int, whole bool, dropped []int64) (err error) {
 	defer f.recoverInto(&err)
 	g := &f.meta.RowGroups[group]
-	m.rows += g.NumRows
+	rows := g.NumRows - int64(len(dropped))
+	m.rows += rows
 	f, err = m.near(f, g, whole)
-	for i := 0; i < len(m.columns) && err == nil && g.NumRows > 0; i++ {
+	for i := 0; i < len(m.columns) && err == nil && rows > 0; i++ {
 		c := &m.columns[i]
 		in := f.find(c.field.Column)
 		if in == nil || in.untyped() {
-			err = c.addInitials(&m.batch, g.NumRows)
+			err = c.addInitials(&m.batch, rows)
 			continue
 		}
 		same := in.shape() == c.field.shape()
@@ -97,19 +107,26 @@ func (m *Merger) Add(f *File, group int, whole bool) (err error) {
 			return f.damaged(fmt.Errorf("column %q is kept in another file", in.Name))
 		}
 		m.reader.open(f, &chunk.MetaData)
-		switch source := in.columns()[c.index]; {
-		case whole && same && in.Required == c.Required:
+		switch source, alike := in.columns()[c.index], whole && same && in.Required == c.Required; {
+		case alike && len(dropped) > 0:
+			var spliced bool
+			if spliced, err = m.splice(c, in, &chunk.MetaData, g.NumRows, dropped); !spliced && err == nil {
+				m.reader.open(f, &chunk.MetaData)
+				err = m.recode(c, *in, g.NumRows, dropped)
+			}
+		case alike:
 			err = m.copyChunk(c, &chunk.MetaData, source)
 		case c.Type.Kind == types.Null:
 			err = m.carryPages(c, chunk.MetaData.NumValues, source)
 		default:
-			err = m.recode(c, *in, g.NumRows)
+			err = m.recode(c, *in, g.NumRows, dropped)
 		}
 	}
 	return err
 }
 
-func (m *Merger) recode(c *mergeColumn, in leaf, rows int64) error {
+// readAs readies the reader to decode the open chunk for c.
+func (m *Merger) readAs(c *mergeColumn, in leaf, rows int64) *chunkReader {
 	if c.raw {
 		in.Type, in.unsigned, in.millis = c.Type, false, false
 	}
@@ -117,17 +134,28 @@ func (m *Merger) recode(c *mergeColumn, in leaf, rows int64) error {
 	r.leaf, r.left, r.row, r.rows = &in, rows, 0, 0
 	r.values.Type, r.dictionary.Type, m.batch.Type = c.Type, c.Type, c.Type
 	r.dictionary.Reset(0)
-	for rows > 0 {
+	return r
+}
+
+func (m *Merger) recode(c *mergeColumn, in leaf, rows int64, dropped []int64) error {
+	r := m.readAs(c, in, rows)
+	for row := int64(0); row < rows; {
 		n, err := r.available()
 		if err != nil {
 			return err
 		}
-		n = min(n, pageRows/8)
+		if n = min(n, pageRows/8); len(dropped) > 0 {
+			if n = int(min(int64(n), dropped[0]-row)); n == 0 {
+				r.read(&m.batch, 1)
+				row, dropped = row+1, dropped[1:]
+				continue
+			}
+		}
 		r.read(&m.batch, n)
 		if err := c.append(&m.batch); err != nil {
 			return err
 		}
-		rows -= int64(n)
+		row += int64(n)
 	}
 	return nil
 }
@@ -147,14 +175,18 @@ func (c *mergeColumn) addInitials(values *vec.Vector, rows int64) (err error) {
 	return err
 }
 
+func (c *mergeColumn) metaOfCopy(meta *format.ColumnMetaData, size int64) format.ColumnMetaData {
+	return format.ColumnMetaData{
+		Type: meta.Type, Encoding: slices.Clone(meta.Encoding), PathInSchema: c.path, Codec: meta.Codec, NumValues: meta.NumValues,
+		TotalUncompressedSize: meta.TotalUncompressedSize, TotalCompressedSize: size, Statistics: meta.Statistics,
+	}
+}
+
 // copyChunk checks the pages of a chunk, and leaves the copying to the file's writer.
 func (m *Merger) copyChunk(c *mergeColumn, meta *format.ColumnMetaData, source stored) (err error) {
 	r := &m.reader
 	start, end := r.next, r.end
-	copied := &chunk{source: io.NewSectionReader(r.file.in, start, end-start), meta: format.ColumnMetaData{
-		Type: meta.Type, Encoding: meta.Encoding, PathInSchema: c.path, Codec: meta.Codec, NumValues: meta.NumValues,
-		TotalUncompressedSize: meta.TotalUncompressedSize, TotalCompressedSize: end - start, Statistics: meta.Statistics,
-	}}
+	copied := &chunk{meta: c.metaOfCopy(meta, end-start), excerpts: []excerpt{{0, io.NewSectionReader(r.file.in, start, end-start)}}}
 	// Another writer may have left out the count of NULLs, which would be written back as zero.
 	countNulls := c.ID == 0 && source.definitions > 0 && meta.Statistics.NullCount == 0
 	for values := int64(0); values < meta.NumValues; {
@@ -164,7 +196,7 @@ func (m *Merger) copyChunk(c *mergeColumn, meta *format.ColumnMetaData, source s
 		}
 		values += int64(header.DataPageHeader.V.NumValues + header.DataPageHeaderV2.V.NumValues)
 		if header.Type == format.DictionaryPage {
-			copied.meta.DataPageOffset = r.next - int64(len(r.unread)) - start
+			copied.meta.DataPageOffset = r.position() - start
 		} else if countNulls {
 			page, err := r.levelled(&header, body, source)
 			if err != nil {

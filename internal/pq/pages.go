@@ -39,6 +39,9 @@ func (p *pageReader) open(f *File, meta *format.ColumnMetaData) {
 	p.end = min(p.end, f.size)
 }
 
+// position returns where in the file the next page starts.
+func (p *pageReader) position() int64 { return p.next - int64(len(p.unread)) }
+
 // need makes n bytes unread, or as many as the chunk has left.
 func (p *pageReader) need(n int) error {
 	more := min(int64(max(n, readAhead)-len(p.unread)), p.end-p.next)

@@ -1,8 +1,13 @@
 package pq
 
 import (
+	"bytes"
+
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
 )
 
 // Skip passes over some of the rows that the row group has left, and decodes no page that has only those.
@@ -15,6 +20,50 @@ func (r *Reader) Skip(rows int64) (err error) {
 	}
 	r.left -= rows
 	return err
+}
+
+// Narrow cuts a row group that was just started down to the rows from the first to the last that has
+// a value in the ith column, which must be a key. It returns how many it passed over.
+func (r *Reader) Narrow(i int, value types.Value) (_ int64, err error) {
+	defer r.file.recoverInto(&err)
+	c, values, wanted := &r.chunks[i], r.batch.Columns[i], vec.New(r.columns[i].Type)
+	if c.leaf == nil || !takesBloom(wanted.Type) {
+		return 0, nil
+	}
+	wanted.Append(value)
+	start, first, end := c.next, r.left, int64(0)
+	for row := int64(0); row < r.left; row += int64(values.Len) {
+		n, err := c.available()
+		if err != nil {
+			return 0, err
+		}
+		c.read(values, min(n, pageRows/8))
+		if from, to := r.scratch.extentOf(wanted, values); from < to {
+			first, end = min(first, row+int64(from)), row+int64(to)
+		}
+	}
+	c.next, c.unread, c.left, c.row, c.rows = start, nil, r.left, 0, 0
+	if r.left = end; end == 0 {
+		return 0, nil
+	}
+	return first, r.Skip(first)
+}
+
+// extentOf returns a range of rows that has all those equal to the one wanted, and maybe some NULLs.
+func (d *decoder) extentOf(wanted, values *vec.Vector) (from, to int) {
+	equal := func(row int) bool { return bytes.Equal(values.Text(row), wanted.Text(0)) }
+	if values.Type.Kind != types.Text {
+		word := wanted.Ordinals(&d.words)[0]
+		words := values.Ordinals(&d.words)
+		equal = func(row int) bool { return words[row] == word }
+	}
+	for from < values.Len && !equal(from) {
+		from++
+	}
+	for to = values.Len; to > from && !equal(to-1); {
+		to--
+	}
+	return from, to
 }
 
 func (c *chunkReader) skip(rows int64) error {

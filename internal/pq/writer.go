@@ -142,11 +142,15 @@ func (w *Writer) Append(g *RowGroup) error {
 		group.TotalByteSize += meta.TotalUncompressedSize
 		group.TotalCompressedSize += meta.TotalCompressedSize
 		w.write(c.dictionary)
-		if w.write(c.pages); c.source != nil {
-			if err := w.copy(c.source); err != nil {
+		written := 0
+		for _, e := range c.excerpts {
+			w.write(c.pages[written:e.after])
+			if err := w.copy(e.SectionReader); err != nil {
 				return err
 			}
+			written = e.after
 		}
+		w.write(c.pages[written:])
 	}
 	for i, c := range g.chunks {
 		if meta := &group.Columns[i].MetaData; c.bloom != nil {
