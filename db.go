@@ -13,6 +13,7 @@ import (
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/round"
 	"github.com/penstockdb/penstock/internal/vfs"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
@@ -31,6 +32,8 @@ type Options struct {
 	Routing RoutingHooks
 	// ObjectStore lets the database, external tables and the files of LOAD and COPY be at URLs.
 	ObjectStore ObjectStore
+	// Cluster runs loads and compactions on workers.
+	Cluster Cluster
 }
 
 // ObjectStore leads to the buckets of an object store. The package cluster/s3 makes one, and the zero
@@ -44,6 +47,7 @@ type DB struct {
 	pool      *mem.Pool
 	indexes   *keys.Cache
 	stores    vfs.Stores
+	runner    round.Runner // nil without a cluster
 	workDir   string
 	temporary string // the folder to delete at Close
 
@@ -93,6 +97,7 @@ func open(fsys vfs.FS, dir string, options Options) (_ *DB, err error) {
 	}
 	db.pool = mem.NewPool(db.settings.MemoryLimit)
 	db.indexes = keys.NewCache(db.pool)
+	db.runner = round.Join(options.Cluster, db.runTask)
 	db.closing, db.close = context.WithCancel(context.Background())
 	return db, nil
 }

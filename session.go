@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/parser"
@@ -125,7 +126,7 @@ func (s *Session) start(ctx context.Context, src parser.Source, args []any) (*Ro
 	if err != nil {
 		return nil, errs.From(err)
 	}
-	st := &statement{db: s.db, tree: tree}
+	st := &statement{db: s.db, tree: tree, now: time.Now()}
 	if st.parameters, err = parameters(tree, args); err != nil {
 		return nil, err
 	}

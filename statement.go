@@ -2,6 +2,7 @@ package penstock
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type statement struct {
 	tree       *parser.Statement
 	parameters []types.Value
 	settings   plan.Settings
+	now        time.Time
+	unreached  string // a file that the workers of a cluster cannot open
 
 	inputs   *input.Opener
 	executor *exec.Executor
@@ -35,7 +38,7 @@ type statement struct {
 }
 
 func (st *statement) env(snapshot *storage.Snapshot) plan.Env {
-	return plan.Env{Database: snapshot, Inputs: st.inputs, Settings: st.settings, Parameters: st.parameters, Now: time.Now()}
+	return plan.Env{Database: snapshot, Inputs: st.inputs, Settings: st.settings, Parameters: st.parameters, Now: st.now}
 }
 
 func (st *statement) operatorEnv(snapshot *storage.Snapshot) operators.Env {
@@ -49,7 +52,9 @@ func (st *statement) operatorEnv(snapshot *storage.Snapshot) operators.Env {
 }
 
 func (st *statement) bind(ctx context.Context, snapshot *storage.Snapshot) (*plan.Plan, error) {
+	st.now = time.Now()
 	env := st.env(snapshot)
+	env.Cluster = st.cluster(snapshot)
 	env.Survey = func(p *plan.Plan) (*plan.Findings, error) {
 		result, err := st.runPlan(ctx, p, st.operatorEnv(snapshot))
 		if err != nil {
@@ -77,6 +82,9 @@ func (st *statement) run(ctx context.Context, open *transaction) (*Rows, error) 
 	}()
 	for attempt, began := 1, time.Now(); ; attempt++ {
 		rows, err := st.attempt(ctx, open)
+		if errors.Is(err, errRunHere) {
+			continue
+		}
 		if errs.CodeOf(err) != errs.Conflict || open != nil || attempt == mostAttempts || !st.inputs.Repeatable() {
 			return rows, err
 		}
@@ -153,6 +161,10 @@ func (st *statement) complete(ctx context.Context, t *transaction, p *plan.Plan,
 			output.AppendRange(b, 0, b.Rows)
 			return nil
 		}
+	}
+	if p.Division != nil {
+		env.Exchange = t.txn.Stage(ctx)
+		env.Dispatch = st.dispatch(snapshot, env.Exchange)
 	}
 	var version int64
 	if p.Expire {

@@ -25,6 +25,12 @@ func New(pool *mem.Pool) *Executor { return &Executor{pool: pool, began: time.No
 // Elapsed returns the time on the statement's clock.
 func (e *Executor) Elapsed() time.Duration { return time.Since(e.began) }
 
+// Account opens one that lasts until Close.
+func (e *Executor) Account() *mem.Account {
+	e.accounts = append(e.accounts, e.pool.Account())
+	return e.accounts[len(e.accounts)-1]
+}
+
 // Close returns all memory that the statement's operators still have.
 func (e *Executor) Close() {
 	for _, a := range e.accounts {
@@ -38,9 +44,8 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 	start := e.Elapsed()
 	accounts := make([]*mem.Account, 1+len(p.Transforms)+len(p.Sinks))
 	for i := range accounts {
-		accounts[i] = e.pool.Account()
+		accounts[i] = e.Account()
 	}
-	e.accounts = append(e.accounts, accounts...)
 
 	meter := newMeter(&p)
 	first := newWorker(ctx, e, &p, 0, accounts, meter)

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/memhost"
+	"github.com/penstockdb/penstock/internal/round"
 	"github.com/penstockdb/penstock/internal/vfs"
 )
 
@@ -27,6 +29,7 @@ type runner struct {
 	dir, home string // of the case's files, and the one that has its database
 	hosts     memhost.Hosts
 	db        *penstock.DB
+	worker    *penstock.DB // nil unless the variant is divided
 	session   *penstock.Session
 }
 
@@ -65,6 +68,9 @@ func (r *runner) close() error {
 	if r.db == nil {
 		return nil
 	}
+	if r.worker != nil {
+		return errors.Join(r.db.Close(), r.worker.Close())
+	}
 	return r.db.Close()
 }
 
@@ -73,7 +79,15 @@ func (r *runner) reopen() (err error) {
 		return err
 	}
 	// The width and the memory are fixed so that plans are the same on every machine.
-	if r.db, err = penstock.Open(vfs.Join(r.home, "db"), &penstock.Options{Threads: 4, MemoryLimit: 4 << 30, WorkDir: r.dir, Routing: r.hooks(&r.hosts), ObjectStore: r.objects}); err != nil {
+	dir, options := vfs.Join(r.home, "db"), penstock.Options{Threads: 4, MemoryLimit: 4 << 30, WorkDir: r.dir, Routing: r.hooks(&r.hosts), ObjectStore: r.objects}
+	if r.divided {
+		var work round.Worker
+		if r.worker, err = penstock.Open(dir, &penstock.Options{Threads: 2, Cluster: round.Member(&work)}); err != nil {
+			return err
+		}
+		options.Cluster = round.Client(round.Here(&work))
+	}
+	if r.db, err = penstock.Open(dir, &options); err != nil {
 		return err
 	}
 	r.session = r.db.Session()
@@ -98,6 +112,7 @@ func (r *runner) run(b *block) error {
 		if err != nil {
 			return unexpected(err)
 		}
+		receipt.Warnings = slices.DeleteFunc(receipt.Warnings, func(w string) bool { return r.divided && strings.Contains(w, " runs locally, ") })
 		return r.compareFields(b, receiptFields(receipt))
 	case strings.HasPrefix(directive, "statement error ") && len(b.words) == 3:
 		return r.refused(b, penstock.Code(b.words[2]))

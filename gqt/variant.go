@@ -11,6 +11,7 @@ import (
 // variant is one way to run a file.
 type variant struct {
 	settings string
+	divided  bool     // loads and compactions run as tasks, on a second opening of the database
 	handles  []string // that new partitions are spread over; "" is local
 	atURL    bool     // it runs there too, where each file costs a request
 }
@@ -23,12 +24,15 @@ var variants = []variant{
 	{settings: "SET threads = 8; SET slice_bytes = 29; SET batch_rows = 3"},
 	{handles: []string{"east", "", "west"}},
 	{handles: []string{"", "east", "west"}, settings: "SET threads = 3; SET slice_bytes = 23; SET batch_rows = 2", atURL: true},
+	{divided: true, settings: "SET threads = 2; SET slice_bytes = 5"},
 }
 
 func (v variant) isReplay() bool { return v.settings != "" || v.handles != nil }
 
 func (v variant) String() string {
 	switch {
+	case v.divided:
+		return "divided into tasks, after " + v.settings
 	case v.handles == nil:
 		return "after " + v.settings
 	case v.settings == "":
@@ -56,7 +60,7 @@ func (v variant) suits(file string) bool { return v.handles == nil || !exports.M
 var tellsOfFiles = regexp.MustCompile(`(?i)^\s*(SHOW\s+(FILES|PARTITIONS|HISTORY|TABLES)|COMPACT|VACUUM|VERIFY|EXPLAIN|ALTER\s.*\sMOVE)\b`)
 
 // sharesResult reports whether a query must give what it does in the first variant. Where
-// partitions are claimed, one that tells of files and places need only succeed.
+// partitions are claimed or loads divided, one that tells of files and places need only succeed.
 func (v variant) sharesResult(statement string) bool {
-	return v.handles == nil || !tellsOfFiles.MatchString(statement)
+	return v.handles == nil && !v.divided || !tellsOfFiles.MatchString(statement)
 }

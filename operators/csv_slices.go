@@ -19,7 +19,7 @@ type csvSlices struct {
 
 	assigning relay
 	input     int   // the file that the next slice is from
-	offset    int64 // where in it
+	offset    int64 // where in its range
 	stream    io.ReadCloser
 
 	cutting  relay
@@ -44,7 +44,8 @@ func (s *csvSlices) count() int {
 		if in.Stream() {
 			return exec.Unbounded
 		}
-		n += int(s.Slices(in.Size))
+		from, to := in.Range()
+		n += int(s.Slices(to - from))
 	}
 	return n
 }
@@ -93,11 +94,12 @@ func (s *csvSlices) assign(t *exec.Task, slice *csvSlice) (from int64, err error
 		return 0, exec.ErrNoSlice
 	}
 	in := &s.Inputs[s.input]
-	if slice.input, from = s.input, s.offset; in.Stream() {
+	start, end := in.Range()
+	if slice.input, from = s.input, start+s.offset; in.Stream() {
 		err = s.fill(t, slice, in)
 	} else {
-		slice.bytes = min(s.SliceBytes, in.Size-from)
-		slice.last = from+slice.bytes == in.Size
+		slice.bytes = min(s.SliceBytes, end-from)
+		slice.last = from+slice.bytes == end
 	}
 	if s.offset += slice.bytes; slice.last {
 		s.closeStream()

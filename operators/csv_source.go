@@ -40,8 +40,8 @@ type csvSource struct {
 
 // csvPlace is what is kept of a slice to turn a position into a line.
 type csvPlace struct {
-	input int
-	lines csv.LineMap
+	Input int
+	Lines csv.LineMap
 	above int64 // the lines in the slices of the file before this one; known once all have ended
 }
 
@@ -62,6 +62,7 @@ func newCSVSource(r *run, node *plan.CSVSource) *csvSource {
 		s.counts.Skipped += in.Preamble.Skipped
 	}
 	r.result.Load, r.verdict.locate, r.verdict.annotate = s.counts, s.locate, s.annotate
+	r.csv = s
 	r.atEnd(s.close)
 	return s
 }
@@ -157,7 +158,7 @@ func (s *csvSource) note(t *exec.Task, slice *csvSlice, splitter *csv.Splitter) 
 	for len(s.places) <= t.Slice {
 		s.places = append(s.places, csvPlace{})
 	}
-	s.places[t.Slice] = csvPlace{input: slice.input, lines: splitter.Lines}
+	s.places[t.Slice] = csvPlace{Input: slice.input, Lines: splitter.Lines}
 	s.counts.Rows += int64(t.Row)
 	s.counts.Skipped += int64(splitter.Skipped)
 	s.counts.Filler += int64(splitter.Filler)
@@ -172,12 +173,12 @@ func (s *csvSource) note(t *exec.Task, slice *csvSlice, splitter *csv.Splitter) 
 func (s *csvSource) locate(at keys.Position) (file string, line int64) {
 	s.summed.Do(func() {
 		for i := 1; i < len(s.places); i++ {
-			if before := &s.places[i-1]; before.input == s.places[i].input {
-				s.places[i].above = before.above + int64(before.lines.Count)
+			if before := &s.places[i-1]; before.Input == s.places[i].Input {
+				s.places[i].above = before.above + int64(before.Lines.Count)
 			}
 		}
 	})
 	place := &s.places[at.Slice]
-	in := &s.Inputs[place.input]
-	return in.Name, in.Preamble.Lines + place.above + int64(place.lines.Line(at.Row)) + 1
+	in := &s.Inputs[place.Input]
+	return in.Name, in.Preamble.Lines + place.above + int64(place.Lines.Line(at.Row)) + 1
 }

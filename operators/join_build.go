@@ -24,7 +24,7 @@ func (r *run) side(node *plan.JoinSide) *joinSide {
 	s, ok := r.sides[node]
 	if !ok {
 		s = &joinSide{keySet: keySet{Set: keys.Set{Layout: node.Layout, Payloads: true}}, spans: make([]types.Span, len(node.Layout))}
-		s.sets, r.sides[node] = []*keySet{&s.keySet}, s
+		s.sets, s.within, r.sides[node] = []*keySet{&s.keySet}, keys.ShareOf(0, 1), s
 		r.atEnd(s.Close)
 	}
 	return s

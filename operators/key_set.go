@@ -44,6 +44,7 @@ func (r *run) sets(plans []*plan.KeySet) (sets []*keySet) {
 // they are: a slice is one batch with no columns, and its number says which share is meant.
 type keyShards struct {
 	sets   []*keySet
+	within keys.Share // all the shards, except in a task
 	shares int
 }
 
@@ -56,7 +57,7 @@ func (k *keyShards) Slices(*exec.Task) (int, error) {
 	return k.shares, nil
 }
 
-func (k *keyShards) share(t *exec.Task) keys.Share { return keys.ShareOf(t.Slice, k.shares) }
+func (k *keyShards) share(t *exec.Task) keys.Share { return k.within.Part(t.Slice, k.shares) }
 
 func (k *keyShards) Read(t *exec.Task, push exec.Push) error {
 	var b vec.Batch

@@ -104,7 +104,11 @@ func (p *limitPart) Merge(t *exec.Task) error {
 	if maps.Copy(l.seen, p.seen); len(l.seen) <= catalog.MaxPartitions || l.verdict.refusedBy(t.Slice) {
 		return nil
 	}
+	return tooManyPartitions(l.Table)
+}
+
+func tooManyPartitions(t *catalog.Table) error {
 	e := errs.New(errs.Limit, "one statement writes at most %d partitions, and these rows have more", catalog.MaxPartitions)
-	e.Table = l.Table.Name
+	e.Table = t.Name
 	return errs.Hinted(e, "partition by something coarser, such as HASH or MONTH, or load the rows in several statements")
 }

@@ -21,6 +21,9 @@ type Env struct {
 	Executor *exec.Executor
 	Snapshot *storage.Snapshot
 	Stage    *storage.Stage // for a plan that writes
+	// For a plan that is divided: where its processes put what they tell each other, and how the client reaches them.
+	Exchange *storage.Stage
+	Dispatch Dispatch
 	Inputs   *input.Opener
 	Indexes  *keys.Cache
 	Timeline bool
@@ -56,6 +59,8 @@ type run struct {
 	removals   map[*plan.Removal]*removal
 	breakers   map[plan.Node]breaker
 	staged     []storage.Segment // by a write
+	csv        *csvSource        // nil unless the plan has one
+	piece      piece             // of its scans and its shards, which a task takes
 	compaction *compaction
 	cleanups   []func()
 	spent      []func() // close what the current pipeline is the last to read
@@ -67,21 +72,34 @@ type breaker interface {
 	Close()
 }
 
-// Run runs the pipelines of p in order, and leaves in p those that really ran. If it fails, the
-// caller discards the stage.
-func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
-	r := &run{
+func newRun(env Env) *run {
+	return &run{
 		Env: env, keySets: map[*plan.KeySet]*keySet{}, sides: map[*plan.JoinSide]*joinSide{},
 		removals: map[*plan.Removal]*removal{}, breakers: map[plan.Node]breaker{},
 	}
-	defer func() {
-		for _, cleanup := range slices.Backward(r.cleanups) {
-			cleanup()
-		}
-	}()
+}
+
+func (r *run) close() {
+	for _, cleanup := range slices.Backward(r.cleanups) {
+		cleanup()
+	}
+}
+
+// Run runs the pipelines of p in order, and leaves in p those that really ran. If it fails, the
+// caller discards the stage.
+func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
+	r := newRun(env)
+	defer r.close()
+	if p.Division != nil {
+		return &r.result, r.runDivided(ctx, p)
+	}
+	return &r.result, r.runAll(ctx, p)
+}
+
+func (r *run) runAll(ctx context.Context, p *plan.Plan) error {
 	if p.Compaction != nil {
 		if err := r.startCompaction(ctx, p.Compaction); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if p.Ledger != nil {
@@ -89,35 +107,41 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 		r.verdict.ledger = r.ledger
 	}
 	if err := r.define(ctx, p); err != nil {
-		return nil, err
+		return err
 	}
 	for i := 0; i < len(p.Pipelines); i++ {
 		if at := slices.IndexFunc(p.Pipelines[i].Transforms, r.spills); at >= 0 {
 			p.Pipelines = slices.Replace(p.Pipelines, i, i+1, p.Pipelines[i].Spill(at, r.SliceBytes)...)
 		}
-		pipeline, err := r.build(&p.Pipelines[i])
+		metrics, err := r.runPipeline(ctx, i, &p.Pipelines[i])
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if env.Progress != nil {
-			pipeline.Progress = func(at exec.Progress) { env.Progress(i, at) }
-		}
-		metrics, err := env.Executor.Run(ctx, pipeline)
-		if err != nil {
-			return nil, err
-		}
-		r.result.Metrics = append(r.result.Metrics, metrics)
-		if p.Pipelines[i].Main && r.result.Load != nil {
-			r.result.Load.Workers = metrics.Workers
-		}
-		for _, free := range r.spent {
-			free()
-		}
-		if r.spent = nil; r.again {
+		if r.result.Metrics = append(r.result.Metrics, metrics); r.again {
 			p.Pipelines, r.again = slices.Insert(p.Pipelines, i+1, p.Pipelines[i-1], p.Pipelines[i]), false
 		}
 	}
-	return &r.result, nil
+	return nil
+}
+
+// runPipeline runs the one at an index of its plan.
+func (r *run) runPipeline(ctx context.Context, index int, p *plan.Pipeline) (exec.Metrics, error) {
+	pipeline, err := r.build(p)
+	if err != nil {
+		return exec.Metrics{}, err
+	}
+	if r.Progress != nil {
+		pipeline.Progress = func(at exec.Progress) { r.Progress(index, at) }
+	}
+	metrics, err := r.Executor.Run(ctx, pipeline)
+	if p.Main && r.result.Load != nil {
+		r.result.Load.Workers = metrics.Workers
+	}
+	for _, free := range r.spent {
+		free()
+	}
+	r.spent = nil
+	return metrics, err
 }
 
 // spills reports whether a node probes a side that did not fit in memory.
@@ -169,7 +193,7 @@ func (r *run) source(node plan.Node) exec.Source {
 	case *plan.Values:
 		return values{n.Rows}
 	case *plan.KeyShards:
-		return &keyShards{sets: r.sets(n.Sets)}
+		return &keyShards{sets: r.sets(n.Sets), within: r.shards()}
 	case *plan.JoinSide:
 		return r.side(n)
 	}

@@ -83,6 +83,7 @@ func (s *scan) Slices(t *exec.Task) (_ int, err error) {
 		s.slices = s.without.rewrites()
 	case s.Unless == nil || s.run.set(s.Unless).index == nil:
 		err = s.prune(t)
+		s.slices = s.slices[s.run.piece.start(0, len(s.slices)):s.run.piece.start(1, len(s.slices))]
 	}
 	if s.tests = s.simpleTests(); s.marks != nil {
 		s.marks.scanned = s.slices

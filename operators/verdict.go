@@ -37,6 +37,7 @@ type verdict struct {
 	annotate func(*fault)
 	// origin, if set, returns the position that a row had before the rejects were taken out.
 	origin    func(keys.Position) keys.Position
+	deferred  bool // the run is one task of several, and the verdict is the client's to give
 	ledger    *ledger
 	summarize func(refusal *errs.Error) // may be nil
 
@@ -94,7 +95,7 @@ func (v *verdict) refusedBy(slice int) bool {
 // refusal returns the least fault as an error, or nil.
 func (v *verdict) refusal() error {
 	f := v.least.Load()
-	if f == nil {
+	if f == nil || v.deferred {
 		return nil
 	}
 	if v.origin != nil && f.at.New {

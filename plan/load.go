@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/dustin/go-humanize"
@@ -34,9 +35,14 @@ type CSVInput struct {
 	Preamble csv.Preamble
 	Shape    csv.Shape // fields past MinFields have no name, and must be empty
 	Fields   []int     // for each column of the table: its field, or -1
+	// Window, unless it is zero, is the only part of the file to read. It holds whole records.
+	Window struct{ From, To int64 }
 
 	first []string // the fields of the first record, if they are known
 }
+
+// Range returns the bytes to read of a file that is not a stream.
+func (in *CSVInput) Range() (from, to int64) { return in.Window.From, cmp.Or(in.Window.To, in.Size) }
 
 // Slices returns how many slices a file that is not a stream is cut into.
 func (s *CSVSource) Slices(bytes int64) int64 { return max(1, (bytes+s.SliceBytes-1)/s.SliceBytes) }
@@ -44,7 +50,8 @@ func (s *CSVSource) Slices(bytes int64) int64 { return max(1, (bytes+s.SliceByte
 // size returns the bytes of all files, and whether any is a stream.
 func (s *CSVSource) size() (bytes int64, stream bool) {
 	for _, in := range s.Inputs {
-		bytes, stream = bytes+in.Size, stream || in.Stream()
+		from, to := in.Range()
+		bytes, stream = bytes+to-from, stream || in.Stream()
 	}
 	return bytes, stream
 }
@@ -76,10 +83,12 @@ func (b *binder) load(s *parser.Load) error {
 		return err
 	}
 	source := &CSVSource{Table: t, Spelling: o.spelling, SliceBytes: b.SliceBytes}
-	if source.Inputs, err = b.openInputs(s.Paths, o, o.byNames(t)); err != nil {
-		return err
+	if b.Cluster != nil && b.Cluster.Inputs != nil {
+		err = b.takeInputs(source, o)
+	} else if source.Inputs, err = b.openInputs(s.Paths, o, o.byNames(t)); err == nil {
+		err = b.mapInputs(source, o)
 	}
-	if err := b.mapInputs(source, o); err != nil {
+	if err != nil {
 		return err
 	}
 	return b.writeCSV(w, source, o)
@@ -96,7 +105,8 @@ func (b *binder) readers(source *CSVSource) int {
 // writeCSV gives a write its input, and plans it.
 func (b *binder) writeCSV(w *write, source *CSVSource, o *loadOptions) (err error) {
 	w.input, w.rows = &stream{workers: b.readers(source), source: source}, math.MaxInt64
-	if bytes, stream := source.size(); !stream {
+	// A task knows only its own inputs, and must come to the same plan.
+	if bytes, stream := source.size(); !stream && b.Cluster == nil {
 		const leastField = 4 // bytes, in all but the densest files
 		w.rows = bytes / int64(leastField*len(w.table.Columns))
 	}

@@ -41,13 +41,15 @@ type Plan struct {
 	Expire bool
 
 	Compaction *Compaction
-	Ledger     *Ledger // takes the faults until a pipeline lists them
+	Division   *Division // if set, other machines run most of it
+	Ledger     *Ledger   // takes the faults until a pipeline lists them
 }
 
 // Pipeline is a source, streaming transforms and sinks.
 type Pipeline struct {
 	Workers    int
 	Main       bool // it reads the statement's input
+	Role       Role // in a plan that is divided
 	Source     Node
 	Transforms []Node
 	Sinks      []Node
@@ -97,6 +99,7 @@ type Env struct {
 	Settings
 	Parameters []types.Value
 	Now        time.Time
+	Cluster    *Cluster // nil if there is none
 	// Survey runs a plan that ends in InferTypes, for a statement whose table is made from its files.
 	Survey func(*Plan) (*Findings, error)
 }
@@ -153,6 +156,9 @@ func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
 		err = b.describe(*s.Describe)
 	default:
 		err = b.refuse(0, "this statement has no plan", "EXPLAIN takes a statement that reads or changes tables")
+	}
+	if err == nil {
+		b.divide(s)
 	}
 	return b.plan, err
 }

@@ -55,6 +55,8 @@ func (b *binder) planKeys(w *write) (*keyPlan, error) {
 func (b *binder) planReference(p *keyPlan, w *write, k *catalog.Constraint) error {
 	// An index of a large parent costs more than a few rows can repay.
 	const largeParent, parentsPerRow = 1 << 16, 64
+	// Each task of a divided load would read again a parent whose index may not fit in memory.
+	const indexShare = 128
 	t, parent, rule := w.table, b.Catalog().ByID(k.Parent), b.constraintRule(w.table, k)
 	children := KeyUse{Set: &KeySet{Table: t, Columns: k.Columns}, Positions: t.Positions(k.Columns)}
 	check := KeyCheck{Rule: rule, Keys: children.Set, Bound: 1}
@@ -65,7 +67,7 @@ func (b *binder) planReference(p *keyPlan, w *write, k *catalog.Constraint) erro
 		// A row may name a parent that comes after it, so this waits for the whole input.
 		rule.Tier, check.In = 1, p.ownSet(t, t.Key())
 		p.collect.Uses = append(p.collect.Uses, children)
-	case parents.Rows > largeParent && w.rows < parents.Rows/parentsPerRow:
+	case parents.Rows > largeParent && w.rows < parents.Rows/parentsPerRow, b.Cluster != nil && parents.Rows > b.MemoryLimit/indexShare:
 		check.In, _ = p.later.of(parent, parent.Key())
 		p.collect.Uses = append(p.collect.Uses, children)
 	default:

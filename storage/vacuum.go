@@ -67,7 +67,7 @@ func (s *Store) vacuum(ctx context.Context, only catalog.ID, dry bool) (swept []
 	if err != nil || m == absent {
 		return nil, nil, err
 	}
-	v, folders := &sweep{dry: dry}, []string{tablesDir, listsDir, logDir, versionsDir}
+	v, folders := &sweep{dry: dry}, []string{tablesDir, listsDir, logDir, versionsDir, exchangeDir}
 	if t := m.table(only); t != nil {
 		folders = []string{t.Folder}
 	}
@@ -183,7 +183,8 @@ func (s *Store) listAll(m *manifest, folder string, files *[]stored) error {
 		extension = ".parquet"
 	}
 	return s.files.Walk(s.path(folder), func(name string, info fs.FileInfo) {
-		if inLog, stray := m.strayLog(folder + "/" + name); stray || !inLog && path.Ext(name) == extension {
+		ours := path.Ext(name) == extension || folder == exchangeDir && path.Ext(name) == ".keys"
+		if inLog, stray := m.strayLog(folder + "/" + name); stray || !inLog && ours {
 			*files = append(*files, stored{retired{Path: folder + "/" + name}, info.Size(), info.ModTime()})
 		}
 	})

@@ -6,30 +6,30 @@ import "sort"
 // only where a row does not follow on the line after the one before.
 type LineMap struct {
 	Count int // lines so far
-	jumps []jump
+	Jumps []jump
 }
 
-type jump struct{ row, ahead int }
+type jump struct{ Row, Ahead int }
 
 // add notes that row starts on the next line, and passes some lines.
 func (m *LineMap) add(row, lines int) {
 	ahead := 0
-	if n := len(m.jumps); n > 0 {
-		ahead = m.jumps[n-1].ahead
+	if n := len(m.Jumps); n > 0 {
+		ahead = m.Jumps[n-1].Ahead
 	}
 	if m.Count-row != ahead {
-		m.jumps = append(m.jumps, jump{row, m.Count - row})
+		m.Jumps = append(m.Jumps, jump{row, m.Count - row})
 	}
 	m.Count += lines
 }
 
 // Line returns the line on which row starts.
 func (m *LineMap) Line(row int) int {
-	if i := sort.Search(len(m.jumps), func(i int) bool { return m.jumps[i].row > row }); i > 0 {
-		return row + m.jumps[i-1].ahead
+	if i := sort.Search(len(m.Jumps), func(i int) bool { return m.Jumps[i].Row > row }); i > 0 {
+		return row + m.Jumps[i-1].Ahead
 	}
 	return row
 }
 
 // Size returns the memory that the map takes.
-func (m *LineMap) Size() int64 { return 16 * int64(cap(m.jumps)) }
+func (m *LineMap) Size() int64 { return 16 * int64(cap(m.Jumps)) }

@@ -183,7 +183,12 @@ type Share struct{ from, to int }
 func Shares(keys int64) int { return int(min(Shards, 1+keys/(16<<10))) }
 
 // ShareOf returns share i of n.
-func ShareOf(i, n int) Share { return Share{i * Shards / n, (i + 1) * Shards / n} }
+func ShareOf(i, n int) Share { return Share{0, Shards}.Part(i, n) }
+
+// Part returns part i of n of a share. It may have no shards.
+func (s Share) Part(i, n int) Share {
+	return Share{s.from + i*(s.to-s.from)/n, s.from + (i+1)*(s.to-s.from)/n}
+}
 
 // Count returns the keys in a share. It is exact for narrow keys, and else scaled from their bytes
 // so that the shares still add up to the whole.

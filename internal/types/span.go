@@ -7,7 +7,7 @@ type Span struct {
 	Low, High Value // enclose those that are not; NULL where there is no bound
 
 	// Has, if set, rules out single values within the bounds, as a hash bucket does.
-	Has func(Value) bool
+	Has func(Value) bool `json:"-"`
 }
 
 // AnySpan knows nothing. The zero Span has no rows.

@@ -2,6 +2,8 @@ package types
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -141,4 +143,30 @@ func FloatFromOrder(n int64) float64 {
 		n = math.MinInt64 - n
 	}
 	return math.Float64frombits(uint64(n))
+}
+
+type valueJSON struct {
+	Type Type    `json:"type"`
+	Text *string `json:"text"`
+}
+
+// MarshalJSON spells the value, which keeps NaN and all the digits of a decimal.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if !v.Valid {
+		return []byte("null"), nil
+	}
+	return json.Marshal(valueJSON{v.Type, new(v.String())})
+}
+
+// UnmarshalJSON undoes MarshalJSON, except that a NULL has no type.
+func (v *Value) UnmarshalJSON(encoded []byte) error {
+	var spelled valueJSON
+	if err := json.Unmarshal(encoded, &spelled); err != nil || spelled.Text == nil {
+		return err
+	}
+	var misfit *Misfit
+	if *v, misfit = Parse(*spelled.Text, spelled.Type); misfit != nil {
+		return fmt.Errorf("%q is no %s", *spelled.Text, spelled.Type)
+	}
+	return nil
 }

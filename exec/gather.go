@@ -1,0 +1,85 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Shifted returns m on a clock that started so much earlier. It takes over m's slices.
+func (m Metrics) Shifted(by time.Duration) Metrics {
+	m.Start, m.End = m.Start+by, m.End+by
+	for i := range m.Timeline {
+		m.Timeline[i].Start += by
+		m.Timeline[i].End += by
+	}
+	for i := range m.Spans {
+		m.Spans[i].Start += by
+		m.Spans[i].End += by
+	}
+	for _, o := range m.Operators {
+		for i := range o.ByWorker {
+			if w := &o.ByWorker[i]; w.End != 0 {
+				w.Start, w.End = w.Start+by, w.End+by
+			}
+		}
+	}
+	return m
+}
+
+// Gather returns the runs of one pipeline on consecutive parts of its input as one run. Runs that do not
+// overlap in time share their workers, so there are as many as ever worked at once.
+func Gather(runs []Metrics) Metrics {
+	all := Metrics{Start: runs[0].Start, Operators: make([]OperatorMetrics, len(runs[0].Operators))}
+	lanes := lanesOf(runs)
+	for i, m := range runs {
+		all.Workers, all.Start, all.End = max(all.Workers, slices.Max(lanes[i])+1), min(all.Start, m.Start), max(all.End, m.End)
+		for _, s := range m.Timeline {
+			s.Slice, s.Worker = all.Slices+s.Slice, lanes[i][s.Worker]
+			all.Timeline = append(all.Timeline, s)
+		}
+		for _, s := range m.Spans {
+			s.Worker = lanes[i][s.Worker]
+			all.Spans = append(all.Spans, s)
+		}
+		all.Slices += m.Slices
+	}
+	for at := range all.Operators {
+		sum := OperatorMetrics{ByWorker: make([]WorkerMetrics, all.Workers), Counts: map[string]int64{}}
+		for i, m := range runs {
+			o := m.Operators[at]
+			sum.PeakBytes = max(sum.PeakBytes, o.PeakBytes)
+			for name, n := range o.Counts {
+				sum.Counts[name] += n
+			}
+			for worker, w := range o.ByWorker {
+				lane := &sum.ByWorker[lanes[i][worker]]
+				*lane = OperatorMetrics{ByWorker: []WorkerMetrics{*lane, w}}.Total()
+			}
+		}
+		all.Operators[at] = sum
+	}
+	return all
+}
+
+// lanesOf gives each worker of each run the lowest number that is free when the run starts.
+func lanesOf(runs []Metrics) [][]int {
+	order := make([]int, len(runs))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(runs[a].Start, runs[b].Start) })
+	var busyUntil []time.Duration
+	lanes := make([][]int, len(runs))
+	for _, i := range order {
+		for lane := 0; len(lanes[i]) < runs[i].Workers; lane++ {
+			if lane == len(busyUntil) {
+				busyUntil = append(busyUntil, 0)
+			}
+			if busyUntil[lane] <= runs[i].Start {
+				busyUntil[lane], lanes[i] = runs[i].End, append(lanes[i], lane)
+			}
+		}
+	}
+	return lanes
+}
