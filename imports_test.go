@@ -27,8 +27,9 @@ var arrows = map[string][]string{
 	"gqt":       {".", "internal/memhost"},
 	"sqldriver": {"."},
 
-	"cluster/flight": {"."},
-	"cluster/s3":     {"."},
+	"cluster/flight":   {"."},
+	"cluster/temporal": {"."},
+	"cluster/s3":       {"."},
 
 	"internal/memhost": {"storage"},
 	"internal/render":  {".", "explain"},

@@ -38,6 +38,7 @@ var goals = []goal{
 	{"remote-scan", "time with half remote against local", most, false, 2},
 	{"remote-fetch", "time with half remote against local", most, false, 2},
 	{"s3", "time of a load into MinIO against a local one", most, false, 2},
+	{"temporal", "time on two workers against one process", most, false, 2},
 }
 
 // speeds returns how many times as fast each side is as the last of its comparison.

@@ -42,6 +42,7 @@ var workloads = []workload{
 	{"remote-scan", "a scan of them, with a filter that the servers apply", remoteScan},
 	{"remote-fetch", "a scan of them for which the servers send every value", remoteFetch},
 	{"s3", "the 31 tables into MinIO on loopback, and into a folder", s3Load},
+	{"temporal", "16 million keyed rows into MinIO, on two workers and in one process", temporalLoad},
 }
 
 // bench is what the workloads share. Its paths are absolute.

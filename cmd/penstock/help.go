@@ -21,6 +21,8 @@ var examples = map[string]string{
   penstock maintain db --every 10m --metrics 127.0.0.1:9464`,
 	"serve": `  penstock serve segments --listen 127.0.0.1:8815
   penstock db --remote east=grpc://127.0.0.1:8815    a client of that server`,
+	"worker": `  penstock worker --temporal 127.0.0.1:7233
+  penstock s3://lake/db --temporal 127.0.0.1:7233 -f load.sql    a client of those workers`,
 	"completion": `  source <(penstock completion bash)     in ~/.bashrc
   source <(penstock completion zsh)      in ~/.zshrc, after compinit
   penstock completion fish | source      in ~/.config/fish/config.fish`,

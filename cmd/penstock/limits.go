@@ -14,33 +14,61 @@ import (
 // objects reads the AWS_ variables and files only once a URL needs them.
 var objects = s3.New(nil)
 
-// limits, with the remotes, are the flags of every command that opens a database.
-type limits struct {
+// sizes are the flags of every command that runs pipelines.
+type sizes struct {
 	Threads     *string `placeholder:"N" help:"The most workers of a statement. The default is the machine's cores."`
 	MemoryLimit *string `placeholder:"SIZE" help:"The memory that statements may reserve, such as 256MiB. The default is half of the machine's, or of its cgroup's."`
-	remotes     `embed:""`
 
 	settings plan.Settings
 }
 
 // check tries these settings and a command's own, so that a wrong one is a wrong flag.
-func (l *limits) check(more map[string]*string) error {
-	given := map[string]*string{"threads": l.Threads, "memory_limit": l.MemoryLimit}
+func (s *sizes) check(more map[string]*string) error {
+	given := map[string]*string{"threads": s.Threads, "memory_limit": s.MemoryLimit}
 	maps.Copy(given, more)
-	l.settings = plan.DefaultSettings()
+	s.settings = plan.DefaultSettings()
 	for name, value := range given {
 		if value == nil {
 			continue
 		}
-		if err := l.settings.Set(name, *value); err != nil {
+		if err := s.settings.Set(name, *value); err != nil {
 			return fmt.Errorf("%w: %s", err, errs.From(err).Hint)
 		}
+	}
+	return nil
+}
+
+func (s *sizes) options() penstock.Options {
+	// The collector works harder near the limit, which keeps garbage from doubling what is reserved.
+	debug.SetMemoryLimit(max(s.settings.MemoryLimit, 64<<20))
+	return penstock.Options{Threads: int(s.settings.Threads), MemoryLimit: s.settings.MemoryLimit, ObjectStore: objects}
+}
+
+// limits are the flags of every command that is given a database.
+type limits struct {
+	sizes     `embed:""`
+	remotes   `embed:""`
+	workflows `embed:""`
+
+	cluster penstock.Cluster
+}
+
+func (l *limits) check(more map[string]*string) error {
+	if err := l.sizes.check(more); err != nil {
+		return err
+	}
+	if l.Temporal != "" {
+		client, err := l.connect(nil)
+		if err != nil {
+			return err
+		}
+		l.cluster = client.Cluster()
 	}
 	return l.dial()
 }
 
 func (l *limits) open(dir string) (*penstock.DB, error) {
-	// The collector works harder near the limit, which keeps garbage from doubling what is reserved.
-	debug.SetMemoryLimit(max(l.settings.MemoryLimit, 64<<20))
-	return penstock.Open(dir, &penstock.Options{Threads: int(l.settings.Threads), MemoryLimit: l.settings.MemoryLimit, Routing: l.hooks, ObjectStore: objects})
+	options := l.options()
+	options.Routing, options.Cluster = l.hooks, l.cluster
+	return penstock.Open(dir, &options)
 }

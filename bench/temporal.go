@@ -1,0 +1,67 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// startTemporal starts a development server on loopback, and two workers, for as long as the workload.
+func (b *bench) startTemporal() (address string, _ error) {
+	temporal, err := findTool("temporal")
+	if err != nil {
+		return "", err
+	}
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	address = free.Addr().String()
+	_, port, _ := net.SplitHostPort(address)
+	start := func(program string, args ...string) error {
+		process := exec.Command(program, args...)
+		process.Env = append(os.Environ(), "TEMPORAL_VERSION_CHECK_DISABLED=1")
+		err := process.Start()
+		if err == nil {
+			b.servers = append(b.servers, process)
+		}
+		return err
+	}
+	err = cmp.Or(free.Close(), start(temporal, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--dynamic-config-value", "frontend.enableServerVersionCheck=false"))
+	for try := 0; try < 300 && err == nil; try++ {
+		if exec.Command(temporal, "operator", "namespace", "describe", "--namespace", "default", "--address", address).Run() == nil {
+			worker := []string{"worker", "--temporal", address}
+			return address, cmp.Or(start(b.penstock, worker...), start(b.penstock, worker...))
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return "", cmp.Or(err, errors.New("the Temporal server did not start"))
+}
+
+// temporalLoad loads one large file with a primary key into a bucket, on two workers and in one process.
+func temporalLoad(b *bench) ([]side, error) {
+	s := shape{file: "many-orders.csv", rows: 16_000_000, constraints: byID, columns: orders}
+	path, err := s.path(b)
+	if err == nil {
+		_, err = b.startMinIO()
+	}
+	if err != nil {
+		return nil, err
+	}
+	address, err := b.startTemporal()
+	var totals string
+	loads := func(name, db string, flags ...string) side {
+		command := b.runPenstock(append(flags, "-c", "DROP TABLE IF EXISTS t;"+s.create()+"LOAD CSV "+literal(path)+" INTO t MODE OVERWRITE HEADER")...)
+		command[1] = bucket + db
+		return side{name: name, command: command, check: func(string, string) error {
+			got, err := b.ask(bucket+db, fmt.Sprintf("SELECT sum(id) AS ids, sum(total) AS total, max(customer) AS last FROM t HAVING count(*) = %d", s.rowsAt(b.scale)))
+			totals = cmp.Or(totals, got, "some rows")
+			return cmp.Or(err, same("the totals", got, totals))
+		}}
+	}
+	return []side{loads("two workers", "/divided", "--temporal", address), loads("one process", "/whole")}, err
+}

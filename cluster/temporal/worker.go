@@ -1,0 +1,106 @@
+package temporal
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	sdk "go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/round"
+)
+
+// Work takes tasks, one at a time, until ctx ends. Each names its database, which is opened with options.
+// So whoever can start a workflow on the queue can have this process read and write what it can reach.
+func (c *Client) Work(ctx context.Context, options penstock.Options) error {
+	m := &member{options: options, client: c}
+	defer m.close()
+	fatal := make(chan error, 1)
+	w := worker.New(c.server, c.options.TaskQueue, worker.Options{
+		MaxConcurrentActivityExecutionSize: 1, MaxHeartbeatThrottleInterval: heartbeat, StickyScheduleToStartTimeout: heartbeat,
+		DisableEagerActivities: true, OnFatalError: func(err error) { fatal <- err },
+	})
+	w.RegisterWorkflowWithOptions(runRound, workflow.RegisterOptions{Name: workflowName})
+	w.RegisterActivityWithOptions(m.runTask, activity.RegisterOptions{Name: activityName})
+	if err := w.Start(); err != nil {
+		return c.failure(err)
+	}
+	defer w.Stop()
+	select {
+	case err := <-fatal:
+		return c.failure(err)
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+// member keeps open the database of its last task, whose indexes of parents the next is likely to need.
+type member struct {
+	options penstock.Options
+	client  *Client
+
+	mu       sync.Mutex
+	location string
+	db       *penstock.DB
+	work     round.Worker
+}
+
+func (m *member) runTask(ctx context.Context, t task) (outcome round.Outcome, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go beat(ctx)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	logger, began := m.client.options.Logger.With("step", t.Title, "round", t.Round, "task", t.Index, "attempt", activity.GetInfo(ctx).Attempt), time.Now()
+	logger.Info("task started")
+	if err = m.open(t.Database); err == nil {
+		outcome, err = m.work(ctx, t.Round, t.Index)
+	}
+	if err != nil {
+		e := errs.From(err)
+		logger.Warn("task failed", "error", e)
+		return outcome, sdk.NewApplicationError(e.Message, string(e.Code), e)
+	}
+	logger.Info("task done", "took", time.Since(began))
+	return outcome, nil
+}
+
+// beat tells Temporal that the task lives. The reply is also how a cancellation arrives.
+func beat(ctx context.Context) {
+	for ticks := time.Tick(heartbeat); ; {
+		select {
+		case <-ticks:
+			activity.RecordHeartbeat(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (m *member) open(location string) (err error) {
+	if location == "" { // which would mean a temporary database
+		return errs.New(errs.Remote, "the task names no database")
+	}
+	if m.db != nil && m.location == location {
+		return nil
+	}
+	if m.db != nil {
+		_ = m.db.Close() // it has no transaction
+	}
+	m.location, m.options.Cluster = location, round.Member(&m.work)
+	m.db, err = penstock.Open(location, &m.options)
+	return err
+}
+
+func (m *member) close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.db != nil {
+		_ = m.db.Close()
+	}
+}
