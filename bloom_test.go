@@ -28,7 +28,7 @@ func TestBloomFiltersPruneAndLoseNoRow(t *testing.T) {
 			for _, test := range []string{"id = %d", "n IN (1, %d)", "s = 'k%d'"} {
 				wantRows(t, db, "SELECT id FROM t WHERE "+fmt.Sprintf(test, id), fmt.Sprint(id))
 			}
-			wantFailure(t, db, CodeKey, "INSERT INTO t VALUES (?, NULL, NULL)", id)
+			_ = wantFailure(t, db, CodeKey, "INSERT INTO t VALUES (?, NULL, NULL)", id)
 		}
 		for _, absent := range []string{"id = 20001", "n = 20001", "s = 'k20001'"} {
 			if report := rowsOf(t, db, "EXPLAIN ANALYZE SELECT * FROM t WHERE "+absent)[0]; !allButTheLast.MatchString(report) {

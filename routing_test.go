@@ -257,7 +257,7 @@ func TestRule12RetiredSegmentsWaitForReadersAndForTheirHook(t *testing.T) {
 	if receipt := mustExec(t, flaky, "INSERT INTO place VALUES (60, 'home', 'z')"); len(receipt.Warnings) != 1 {
 		t.Errorf("the warnings are %q", receipt.Warnings)
 	}
-	wantFailure(t, flaky, CodeRemote, "VACUUM")
+	_ = wantFailure(t, flaky, CodeRemote, "VACUUM")
 	if calls := w.took(); w.Len() != 2 || slices.Contains(calls, "drop region=east east") {
 		t.Errorf("%d segments are left, after %q", w.Len(), calls)
 	}
@@ -295,7 +295,7 @@ func TestRule13AWriterWhosePartitionMovedConflicts(t *testing.T) {
 			mustExec(t, loser, race[0])
 			mustExec(t, db, race[1])
 			_, err := loser.Commit(t.Context())
-			wantCode(t, err, CodeConflict)
+			_ = wantCode(t, err, CodeConflict)
 
 			mustExec(t, db, race[0]+"; VERIFY")
 			wantRows(t, db, "SELECT count(*) FROM place", "7")

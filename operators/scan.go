@@ -221,7 +221,7 @@ func (s *scan) misplaced(g rowGroup, c catalog.Column, v types.Value, row int64)
 // locate finds a row of a slice that is one row group.
 func (s *scan) locate(at keys.Position) (file string, row int64) {
 	g := s.slices[at.Slice][0]
-	return s.run.Snapshot.Path(g.segment), s.rowIn(g, int(at.Row))
+	return s.run.Snapshot.Path(g.segment), s.rowIn(g, at.Row)
 }
 
 // rowIn returns the number in its segment, from 1, of a row of a group, or 0 if that cannot be read.

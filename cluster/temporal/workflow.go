@@ -29,7 +29,7 @@ const (
 // task is the argument of an activity.
 type task struct {
 	Database, Round, Title string
-	Index           int
+	Index                  int
 }
 
 // runRound is the workflow. It returns an outcome for each task up to the first that is the last, and

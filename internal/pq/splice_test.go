@@ -30,7 +30,7 @@ func pagedRows(random *rand.Rand) ([]Column, *vec.Batch) {
 		{types.BigInt, func(row int) string { return fmt.Sprint(row * 7919 % rows) }},
 		{types.Integer, func(row int) string { return fmt.Sprint(row) }},
 		{types.Text, func(row int) string { return fmt.Sprint("key", row) }},
-		{types.Text, func(row int) string { return strings.Repeat("x", random.IntN(3)) }},
+		{types.Text, func(int) string { return strings.Repeat("x", random.IntN(3)) }},
 		{types.Text, func(row int) string { return fmt.Sprintf("%030d", random.IntN(1+row/2)) }},
 		{types.BigInt, func(int) string { return fmt.Sprint(random.IntN(5000) * 1_000_003) }},
 		{types.Double, func(row int) string { return fmt.Sprint(math.Sqrt(float64(row))) }},
