@@ -36,7 +36,10 @@ type commands struct {
 // command is what each of the commands is. It returns the exit code.
 type command interface{ run(context.Context) int }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	delayFirstCollection()
+	os.Exit(run(os.Args[1:]))
+}
 
 func run(args []string) int {
 	var cli commands

@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -81,7 +82,7 @@ func (f *File) readBloom(meta *format.ColumnMetaData) ([]byte, error) {
 	if at < 0 || meta.BloomFilterLength <= 0 {
 		return nil, nil
 	}
-	filter := make([]byte, min(int64(meta.BloomFilterLength), f.size))
+	filter := mem.Buffer(int(min(int64(meta.BloomFilterLength), f.size)))
 	if err := f.readAt(filter, meta.BloomFilterOffset); err != nil {
 		return nil, err
 	}
@@ -110,6 +111,7 @@ func (f *File) Lacks(group int, c Column, values []types.Value) (_ bool, err err
 	if stored == nil {
 		return false, err
 	}
+	defer mem.Recycle(stored)
 	var header format.BloomFilterHeader
 	if err := thrift.NewDecoder(protocol.NewReaderFromBytes(stored)).Decode(&header); err != nil {
 		return false, f.damaged(err)

@@ -118,6 +118,8 @@ func (d *decoder) byteArrays(out *vec.Vector, codec encoding.Encoding, src []byt
 	if out.Type.Kind == types.Text {
 		text = &out.Data
 	}
+	// The codecs grow these a little at a time, and fresh memory costs more than decoding.
+	*text, d.offsets = vec.Resize((*text)[:0], len(src)), vec.Resize(d.offsets[:0], out.Len+1)
 	if *text, d.offsets, err = codec.DecodeByteArray(*text, src, d.offsets); err != nil || len(d.offsets) <= out.Len {
 		return errors.Join(err, errTooFew)
 	}

@@ -79,7 +79,7 @@ func (s *splicer) replacePage(first int64, dropped []int64) error {
 	if len(r.numbers) > 0 {
 		gone = vec.New(c.Type) // other rows must have the same values, so these have no say in the bounds
 	}
-	c.numbers = c.numbers[:0]
+	c.numbers, c.pending.Data = c.numbers[:0], slices.Grow(c.pending.Data, len(r.values.Data))
 	move := func(end int, to *vec.Vector, numbers *[]int32) {
 		for r.row < end {
 			from := r.value

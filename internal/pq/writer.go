@@ -164,7 +164,7 @@ func (w *Writer) Append(g *RowGroup) error {
 }
 
 func (w *Writer) copy(source *io.SectionReader) error {
-	buf := mem.Buffer(1 << 20)
+	buf := mem.Buffer(256 << 10)
 	defer mem.Recycle(buf)
 	for left := source.Size(); left > 0; left -= int64(len(buf)) {
 		piece := buf[:min(left, int64(len(buf)))]
