@@ -22,7 +22,7 @@ var examples = map[string]string{
 	"serve": `  penstock serve segments --listen 127.0.0.1:8815
   penstock db --remote east=grpc://127.0.0.1:8815    a client of that server`,
 	"worker": `  penstock worker --temporal 127.0.0.1:7233
-  penstock s3://lake/db --temporal 127.0.0.1:7233 -f load.sql    a client of those workers`,
+  penstock s3://lake/db --temporal 127.0.0.1:7233    a client of that worker`,
 	"completion": `  source <(penstock completion bash)     in ~/.bashrc
   source <(penstock completion zsh)      in ~/.zshrc, after compinit
   penstock completion fish | source      in ~/.config/fish/config.fish`,

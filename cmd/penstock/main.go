@@ -26,7 +26,7 @@ type commands struct {
 	Gqt        gqtCommand        `cmd:"" help:"Run golden-query files."`
 	Maintain   maintainCommand   `cmd:"" help:"Compact and vacuum on a schedule."`
 	Serve      serveCommand      `cmd:"" help:"Hold partitions for databases on other hosts."`
-	Worker     workerCommand     `cmd:"" help:"Run the tasks of loads and compactions, for clients on other machines."`
+	Worker     workerCommand     `cmd:"" help:"Run loads and compactions for clients on other machines."`
 	Completion completionCommand `cmd:"" help:"Print a script that completes commands and flags in a shell."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
 

@@ -80,8 +80,9 @@ func TestKilledServerLosesNothingAndLeavesNothing(t *testing.T) {
 		{"a move to it", moveTo(0, "west"), "InsertChunk", "p=0", west, 20_000, 0},
 		{"a move from it", moveTo(0, "west"), "BindScan", "p=0", east, 20_000, 0},
 	} {
-		before := len(c.victim.files())
+		before, killed := len(c.victim.files()), make(chan struct{})
 		c.victim.relay.After(c.after, func() {
+			defer close(killed)
 			for c.hook == "InsertChunk" && len(c.victim.files()) <= before+c.orphans && t.Context().Err() == nil {
 				time.Sleep(time.Millisecond) // until it has begun the file
 			}
@@ -91,6 +92,11 @@ func TestKilledServerLosesNothingAndLeavesNothing(t *testing.T) {
 		e := sh.lastError(got)
 		sh.want(c.during, []any{got.Exit, e["code"], e["partition"], e["handle"]}, []any{1, "remote", c.partition, c.victim.name})
 		sh.wantIn(got.Err, c.hook+" failed")
+		select {
+		case <-killed:
+		case <-time.After(time.Minute):
+			t.Fatalf("no server was killed during %s", c.during)
+		}
 		c.victim.start()
 		sh.want("files at the restart after "+c.during, len(c.victim.files()), before+c.orphans)
 		wantTidy("after "+c.during, size)
