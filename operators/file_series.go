@@ -33,7 +33,7 @@ func (f *fileSeries) append(group storage.Group, create func() (*storage.Segment
 }
 
 func (f *fileSeries) fullBytes() int64 {
-	const least, part = 8 << 20, 8
+	const least, part = 4 << 20, 16
 	if f.growing {
 		return min(f.target, max(least, f.written/part))
 	}

@@ -80,7 +80,7 @@ func (m *Merger) Layout() *Layout { return m.layout }
 func (m *Merger) Add(f *File, group int, whole bool) error { return m.add(f, group, whole, nil) }
 
 // AddWithout is Add of a whole row group of a table but for a few rows, given in order. The pages
-// that have none of them are copied as bytes where that leaves no trace of the rows.
+// that have none of them are copied as bytes where the bounds and the dictionary stay exact.
 func (m *Merger) AddWithout(f *File, group int, dropped []int64) error {
 	return m.add(f, group, true, dropped)
 }

@@ -19,12 +19,15 @@ type splicer struct {
 }
 
 // splice makes the output of c the open chunk without some rows. It reports false, and leaves c empty,
-// if the chunk's bounds, dictionary or Bloom filter may tell of a value that only those rows had.
-func (m *Merger) splice(c *mergeColumn, in *leaf, meta *format.ColumnMetaData, all int64, dropped []int64) (bool, error) {
-	if meta.Codec != format.Snappy || meta.BloomFilterLength > 0 {
+// if the chunk's bounds or dictionary may tell of a value that only those rows had. Its Bloom filter is
+// kept, since that may always admit a value that is not there.
+func (m *Merger) splice(c *mergeColumn, in *leaf, meta *format.ColumnMetaData, all int64, dropped []int64) (_ bool, err error) {
+	if meta.Codec != format.Snappy {
 		return false, nil
 	}
+	defer func(bloom bool) { c.Bloom = bloom }(c.Bloom)
 	defer c.reset()
+	c.Bloom = false
 	r := m.readAs(c, *in, all)
 	s := splicer{m, c, chunkWriter{Column: c.Column, scratch: c.scratch, pending: vec.New(c.Type), dictTried: true}}
 	start, from := r.next, r.next
@@ -64,7 +67,8 @@ func (m *Merger) splice(c *mergeColumn, in *leaf, meta *format.ColumnMetaData, a
 	}
 	keepUpTo(r.end)
 	c.copied = new(c.chunk)
-	return true, nil
+	c.copied.bloom, err = r.file.readBloom(meta)
+	return true, err
 }
 
 var errLastUse = errors.New("no other row of the page has that entry of the dictionary")
