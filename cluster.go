@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/round"
@@ -124,7 +125,7 @@ func (db *DB) tryTask(ctx context.Context, name string, index int) (outcome roun
 
 func (db *DB) perform(ctx context.Context, a *assignment, task *operators.Task, snapshot *storage.Snapshot, stage, exchange *storage.Stage) (*operators.Report, error) {
 	defer snapshot.Close()
-	tree, err := parser.Parse(parser.Source{Text: a.Statement})
+	tree, err := parser.Parse(ast.Source{Text: a.Statement})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/vfs"
 	"github.com/penstockdb/penstock/internal/vfs/faultfs"
 	"github.com/penstockdb/penstock/parser"
@@ -65,7 +66,7 @@ func FuzzStatement(f *testing.F) {
 	disk, inputs := fuzzedDisk(f, fuzzedTables), files{"a.csv": "id;x;s\nid;x;s\n7;1,5;NA\n1;;\"b\n\"\nx\n"}.write(f)
 	leavesInputs := regexp.MustCompile(`[/\\]|\.\.|['"]-['"]`).MatchString
 	f.Fuzz(func(t *testing.T, statement string) {
-		tree, err := parser.Parse(parser.Source{Text: statement})
+		tree, err := parser.Parse(ast.Source{Text: statement})
 		if err != nil {
 			if code := CodeOf(err); code != CodeSyntax && code != CodeLimit {
 				t.Fatalf("%s: %#v", statement, err)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/parser"
@@ -111,7 +112,7 @@ func (m *maintenance) due(ctx context.Context) (due []*plan.Compaction) {
 	defer snapshot.Close()
 	env := plan.Env{Database: snapshot, Settings: m.db.Session().settings, Now: time.Now()}
 	for _, table := range snapshot.Catalog().Tables() {
-		p, err := plan.Bind(&parser.Statement{Compact: &parser.Compact{Table: &parser.Name{Text: table.Name}, Sealed: true}}, env)
+		p, err := plan.Bind(&ast.Statement{Compact: &ast.Compact{Table: &ast.Name{Text: table.Name}, Sealed: true}}, env)
 		if err != nil {
 			m.failed(ctx, m.log.With("table", table.Name), "planning", err)
 		} else {
@@ -169,7 +170,7 @@ func (m *maintenance) compactOnce(ctx context.Context, log *slog.Logger, t *cata
 			levels, key = append(levels, parser.QuoteName(name)+" = ?"), batch[0].Key
 		}
 	}
-	tree, err := parser.Parse(parser.Source{Text: fmt.Sprintf("COMPACT PARTITION %s (%s)", parser.QuoteName(t.Name), strings.Join(levels, ", "))})
+	tree, err := parser.Parse(ast.Source{Text: fmt.Sprintf("COMPACT PARTITION %s (%s)", parser.QuoteName(t.Name), strings.Join(levels, ", "))})
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -186,7 +187,7 @@ func (m *maintenance) compactOnce(ctx context.Context, log *slog.Logger, t *cata
 }
 
 func (m *maintenance) vacuum(ctx context.Context) {
-	rows, err := m.statement(ctx, m.log, &parser.Statement{Vacuum: &parser.Vacuum{}}, nil)
+	rows, err := m.statement(ctx, m.log, &ast.Statement{Vacuum: &ast.Vacuum{}}, nil)
 	if err != nil {
 		m.failed(ctx, m.log, "vacuum", err)
 		return
@@ -204,7 +205,7 @@ func (m *maintenance) vacuum(ctx context.Context) {
 	}
 }
 
-func (m *maintenance) statement(ctx context.Context, log *slog.Logger, tree *parser.Statement, parameters []types.Value) (*Rows, error) {
+func (m *maintenance) statement(ctx context.Context, log *slog.Logger, tree *ast.Statement, parameters []types.Value) (*Rows, error) {
 	rows, err := m.db.Session().run(ctx, &statement{db: m.db, tree: tree, parameters: parameters})
 	if err == nil {
 		for _, warning := range rows.Receipt().Warnings {

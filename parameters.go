@@ -6,13 +6,13 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // parameters converts the arguments of a statement.
-func parameters(s *parser.Statement, args []any) ([]types.Value, error) {
+func parameters(s *ast.Statement, args []any) ([]types.Value, error) {
 	if len(args) != s.Parameters {
 		return nil, errs.New(errs.Bind, "the statement takes %s, and was given %d", errs.Count(s.Parameters, "parameter"), len(args))
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/parser"
 	"github.com/penstockdb/penstock/plan"
@@ -121,7 +122,7 @@ func (s *Session) Run(ctx context.Context, script io.Reader, name string, each f
 	}
 }
 
-func (s *Session) start(ctx context.Context, src parser.Source, args []any) (*Rows, error) {
+func (s *Session) start(ctx context.Context, src ast.Source, args []any) (*Rows, error) {
 	tree, err := parser.Parse(src)
 	if err != nil {
 		return nil, errs.From(err)

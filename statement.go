@@ -9,12 +9,12 @@ import (
 
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/explain"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/operators"
-	"github.com/penstockdb/penstock/parser"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
@@ -25,7 +25,7 @@ const mostAttempts = 20
 // statement takes one statement from its tree to its commit.
 type statement struct {
 	db         *DB
-	tree       *parser.Statement
+	tree       *ast.Statement
 	parameters []types.Value
 	settings   plan.Settings
 	now        time.Time

@@ -5,6 +5,9 @@ import (
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/token"
 )
 
 // maxNesting bounds the stack of everything that walks an expression.
@@ -38,57 +41,47 @@ var levels = map[string]int{
 	"+": sumLevel, "-": sumLevel, "*": productLevel, "/": productLevel, "%": productLevel, "::": castLevel,
 }
 
+// parseExpr is how the grammar reads an Expr. Precedence climbing takes one call for each real
+// nesting, where grammar rules would take one for each level of precedence.
+func parseExpr(lex *lexer.PeekingLexer) (ast.Expr, error) {
+	start := lex.Cursor()
+	e, err := (&exprParser{Reader: token.Reader{PeekingLexer: lex}}).binary(0)
+	if err != nil && lex.Cursor() == start {
+		return nil, participle.NextMatch
+	}
+	return e, err
+}
+
 type exprParser struct {
-	lex   *lexer.PeekingLexer
+	token.Reader
 	depth int
 }
 
-func (p *exprParser) accept(s string) bool {
-	found := is(p.lex.Peek(), s)
-	if found {
-		p.lex.Next()
-	}
-	return found
-}
-
-func (p *exprParser) expect(s string) error {
-	if p.accept(s) {
-		return nil
-	}
-	return p.unexpected()
-}
-
-func (p *exprParser) unexpected() error {
-	return &participle.UnexpectedTokenError{Unexpected: *p.lex.Peek()}
-}
-
-func call(at *lexer.Token, name string, args ...Expr) *Call {
-	c := &Call{place: place{offset: at.Pos.Offset}, Name: name}
+func call(at *lexer.Token, name string, args ...ast.Expr) *ast.Call {
+	c := &ast.Call{Place: ast.Place{At: at.Pos.Offset}, Name: name}
 	for _, a := range args {
-		c.add(a)
+		c.Add(a)
 	}
 	return c
 }
 
-func (c *Call) add(arg Expr) { c.Args, c.below = append(c.Args, arg), max(c.below, arg.height()+1) }
-
 // binary reads an expression whose operators all bind tighter than the given level.
-func (p *exprParser) binary(above int) (left Expr, err error) {
+func (p *exprParser) binary(above int) (left ast.Expr, err error) {
 	p.depth++
 	defer func() { p.depth-- }()
 	if p.depth <= maxNesting+1 {
 		left, err = p.unary()
 	}
 	for err == nil {
-		if left == nil || left.height() > maxNesting {
-			return nil, &tooDeep{participle.UnexpectedTokenError{Unexpected: *p.lex.Peek()}}
+		if left == nil || left.Height() > maxNesting {
+			return nil, &tooDeep{participle.UnexpectedTokenError{Unexpected: *p.Peek()}}
 		}
-		before := p.lex.MakeCheckpoint()
-		negated := p.accept("NOT")
-		op := p.lex.Next()
+		before := p.MakeCheckpoint()
+		negated := p.Accept("NOT")
+		op := p.Next()
 		name := strings.ToUpper(op.Value)
 		if level := levels[name]; level <= above || negated && level != rangeLevel {
-			p.lex.LoadCheckpoint(before)
+			p.LoadCheckpoint(before)
 			break
 		}
 		if left, err = p.infix(left, op, name); err == nil && negated {
@@ -98,17 +91,17 @@ func (p *exprParser) binary(above int) (left Expr, err error) {
 	return left, err
 }
 
-func (p *exprParser) infix(left Expr, op *lexer.Token, name string) (Expr, error) {
+func (p *exprParser) infix(left ast.Expr, op *lexer.Token, name string) (ast.Expr, error) {
 	switch name {
 	case "::":
 		return p.castOf(op, left)
 	case "IS":
-		if test := call(op, "IS NULL", left); !p.accept("NOT") {
-			return test, p.expect("NULL")
+		if test := call(op, "IS NULL", left); !p.Accept("NOT") {
+			return test, p.Expect("NULL")
 		}
-		return call(op, "NOT", call(op, "IS NULL", left)), p.expect("NULL")
+		return call(op, "NOT", call(op, "IS NULL", left)), p.Expect("NULL")
 	case "IN":
-		if err := p.expect("("); err != nil {
+		if err := p.Expect("("); err != nil {
 			return nil, err
 		}
 		return p.list(call(op, name, left))
@@ -117,9 +110,9 @@ func (p *exprParser) infix(left Expr, op *lexer.Token, name string) (Expr, error
 	if err != nil {
 		return nil, err
 	}
-	switch chain, _ := left.(*Call); {
+	switch chain, _ := left.(*ast.Call); {
 	case name == "BETWEEN":
-		if err := p.expect("AND"); err != nil {
+		if err := p.Expect("AND"); err != nil {
 			return nil, err
 		}
 		high, err := p.binary(rangeLevel)
@@ -127,7 +120,7 @@ func (p *exprParser) infix(left Expr, op *lexer.Token, name string) (Expr, error
 			return nil, err
 		}
 		return call(op, name, left, right, high), nil
-	case (name == "LIKE" || name == "ILIKE") && p.accept("ESCAPE"):
+	case (name == "LIKE" || name == "ILIKE") && p.Accept("ESCAPE"):
 		escape, err := p.binary(rangeLevel)
 		if err != nil {
 			return nil, err
@@ -138,39 +131,39 @@ func (p *exprParser) infix(left Expr, op *lexer.Token, name string) (Expr, error
 	case name == "!~":
 		return call(op, "NOT", call(op, "~", left, right)), nil
 	case levels[name] <= andLevel && chain != nil && chain.Name == name:
-		chain.add(right) // a long list of conditions is wide, not deep
+		chain.Add(right) // a long list of conditions is wide, not deep
 		return chain, nil
 	}
 	return call(op, name, left, right), nil
 }
 
 // list adds expressions to c, up to the closing parenthesis.
-func (p *exprParser) list(c *Call) (Expr, error) {
+func (p *exprParser) list(c *ast.Call) (ast.Expr, error) {
 	for {
 		arg, err := p.binary(0)
 		if err != nil {
 			return nil, err
 		}
-		if c.add(arg); !p.accept(",") {
-			return c, p.expect(")")
+		if c.Add(arg); !p.Accept(",") {
+			return c, p.Expect(")")
 		}
 	}
 }
 
-func (p *exprParser) castOf(at *lexer.Token, value Expr) (Expr, error) {
-	c := &Cast{place: place{at.Pos.Offset, value.height() + 1}, Value: value}
-	if c.Type.Parse(p.lex) != nil {
-		return nil, p.unexpected()
+func (p *exprParser) castOf(at *lexer.Token, value ast.Expr) (ast.Expr, error) {
+	c := &ast.Cast{Place: ast.Place{At: at.Pos.Offset, Below: value.Height() + 1}, Value: value}
+	if c.Type.Parse(p.PeekingLexer) != nil {
+		return nil, p.Unexpected()
 	}
 	return c, nil
 }
 
-func (p *exprParser) unary() (Expr, error) {
-	t, level := p.lex.Peek(), signLevel
+func (p *exprParser) unary() (ast.Expr, error) {
+	t, level := p.Peek(), signLevel
 	switch {
-	case p.accept("NOT"):
+	case p.Accept("NOT"):
 		level = notLevel
-	case !p.accept("-") && !p.accept("+"):
+	case !p.Accept("-") && !p.Accept("+"):
 		return p.primary()
 	}
 	operand, err := p.binary(level)
@@ -178,8 +171,8 @@ func (p *exprParser) unary() (Expr, error) {
 		return nil, err
 	}
 	// The least BIGINT is a number, though its digits alone are too large for one.
-	if n, ok := operand.(*Literal); ok && t.Value == "-" && n.Kind == NumberLiteral && n.Text[0] != '-' {
-		return &Literal{place{offset: t.Pos.Offset}, NumberLiteral, "-" + n.Text}, nil
+	if n, ok := operand.(*ast.Literal); ok && t.Value == "-" && n.Kind == ast.NumberLiteral && n.Text[0] != '-' {
+		return &ast.Literal{Place: ast.Place{At: t.Pos.Offset}, Kind: ast.NumberLiteral, Text: "-" + n.Text}, nil
 	}
 	return call(t, strings.ToUpper(t.Value), operand), nil
 }

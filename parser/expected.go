@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/token"
 )
 
 // keywords are all the words that the grammar spells out.
@@ -43,11 +44,11 @@ func syntaxError(tokens []lexer.Token, at int) *errs.Error {
 	if all := slices.Concat(others, words); len(all) > 0 && len(all) <= mostListed {
 		e.Hint = "expected " + either(all)
 	}
-	if near, ok := errs.Nearest(t.Value, words); ok && t.Type == word {
+	if near, ok := errs.Nearest(t.Value, words); ok && t.Type == token.Word {
 		e.Hint = fmt.Sprintf("did you mean %s?", near)
 	} else if near, ok := misspeltBefore(tokens, at); ok {
 		e.Hint = fmt.Sprintf("did you mean %s in place of %s?", near, errs.Quote(tokens[at-1].Value))
-	} else if slices.Contains(others, "a name") && reserved[strings.ToUpper(t.Value)] {
+	} else if slices.Contains(others, "a name") && token.Reserved[strings.ToUpper(t.Value)] {
 		e.Hint += fmt.Sprintf(`; to use this word as a name, write "%s"`, t.Value)
 	}
 	return e
@@ -62,24 +63,24 @@ func fits(tokens []lexer.Token, at int, kind lexer.TokenType, value string) bool
 }
 
 func expected(tokens []lexer.Token, at int) (words, others []string) {
-	name, value := fits(tokens, at, word, "x"), fits(tokens, at, str, "''")
+	name, value := fits(tokens, at, token.Word, "x"), fits(tokens, at, token.String, "''")
 	switch {
-	case name && value && fits(tokens, at, number, "1"):
+	case name && value && fits(tokens, at, token.Number, "1"):
 		return nil, []string{"an expression"}
 	case name:
 		others = append(others, "a name")
 	case value:
 		others = append(others, "a text in quotes")
-	case fits(tokens, at, number, "1"):
+	case fits(tokens, at, token.Number, "1"):
 		others = append(others, "a number")
 	}
 	for _, s := range []string{"(", ")", ",", "..", "=", ";"} {
-		if fits(tokens, at, symbol, s) {
+		if fits(tokens, at, token.Symbol, s) {
 			others = append(others, `"`+s+`"`)
 		}
 	}
 	for _, w := range keywords() {
-		if (!name || reserved[w]) && fits(tokens, at, word, w) {
+		if (!name || token.Reserved[w]) && fits(tokens, at, token.Word, w) {
 			words = append(words, w)
 		}
 	}
@@ -88,7 +89,7 @@ func expected(tokens []lexer.Token, at int) (words, others []string) {
 
 // misspeltBefore finds a keyword that was taken for a name one token earlier, as FORM is for an alias.
 func misspeltBefore(tokens []lexer.Token, at int) (string, bool) {
-	if at == 0 || tokens[at-1].Type != word || tokens[at].EOF() || slices.Contains(keywords(), strings.ToUpper(tokens[at-1].Value)) {
+	if at == 0 || tokens[at-1].Type != token.Word || tokens[at].EOF() || slices.Contains(keywords(), strings.ToUpper(tokens[at-1].Value)) {
 		return "", false
 	}
 	mended := slices.Clone(tokens[:at+1])

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/penstockdb/penstock/internal/token"
 )
 
 const (
@@ -72,19 +74,19 @@ func lacking(tokens []lexer.Token, at int) string {
 		before, rest, _ := strings.Cut(l.tokens, "^")
 		pattern, from := strings.Fields(before+rest), at-len(strings.Fields(before))
 		if from >= 0 && from+len(pattern) <= len(tokens) &&
-			slices.EqualFunc(tokens[from:from+len(pattern)], pattern, func(t lexer.Token, w string) bool { return w == "_" || is(&t, w) }) {
+			slices.EqualFunc(tokens[from:from+len(pattern)], pattern, func(t lexer.Token, w string) bool { return w == "_" || token.Is(&t, w) }) {
 			return l.hint
 		}
 	}
 	switch t, clause := &tokens[at], lastClause(tokens[:at]); {
-	case is(&tokens[0], "CREATE") && !slices.ContainsFunc(tokens[:at], func(t lexer.Token) bool { return is(&t, "SELECT") }):
-	case is(&tokens[0], "COPY") && at > 2 && is(&tokens[at-2], "TO"):
+	case token.Is(&tokens[0], "CREATE") && !slices.ContainsFunc(tokens[:at], func(t lexer.Token) bool { return token.Is(&t, "SELECT") }):
+	case token.Is(&tokens[0], "COPY") && at > 2 && token.Is(&tokens[at-2], "TO"):
 		return "the name's extension gives the format, and CSV has a header; the one option is ESCAPE FORMULAS"
-	case is(t, ",") && clause == "FROM":
+	case token.Is(t, ",") && clause == "FROM":
 		return "tables are not joined with a comma; write JOIN ... ON"
-	case strings.HasPrefix(t.Value, "'") && at > 0 && is(&tokens[at-1], "FROM"):
+	case strings.HasPrefix(t.Value, "'") && at > 0 && token.Is(&tokens[at-1], "FROM"):
 		return noFiles
-	case is(t, "FROM") && clause == "UPDATE":
+	case token.Is(t, "FROM") && clause == "UPDATE":
 		return "UPDATE reads only its own table; write INSERT OR REPLACE INTO t (key, columns) SELECT ... with a JOIN"
 	}
 	return ""
@@ -94,15 +96,15 @@ func lacking(tokens []lexer.Token, at int) string {
 func lastClause(tokens []lexer.Token) string {
 	clauses, depth := strings.Fields("SELECT FROM WHERE BY HAVING LIMIT OFFSET UPDATE"), 0
 	for _, t := range slices.Backward(tokens) {
-		if is(&t, ")") {
+		if token.Is(&t, ")") {
 			depth++
-		} else if is(&t, "(") {
+		} else if token.Is(&t, "(") {
 			depth--
 		}
 		if depth < 0 {
 			break
 		}
-		if at := slices.IndexFunc(clauses, func(w string) bool { return is(&t, w) }); at >= 0 && depth == 0 {
+		if at := slices.IndexFunc(clauses, func(w string) bool { return token.Is(&t, w) }); at >= 0 && depth == 0 {
 			return clauses[at]
 		}
 	}

@@ -1,3 +1,4 @@
+// Package parser turns the text of statements into syntax trees. Programs should use the root package, penstock.
 package parser
 
 import (
@@ -7,11 +8,13 @@ import (
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/token"
 )
 
-var grammar = sync.OnceValue(func() *participle.Parser[Statement] {
-	return participle.MustBuild[Statement](
+var grammar = sync.OnceValue(func() *participle.Parser[ast.Statement] {
+	return participle.MustBuild[ast.Statement](
 		participle.Lexer(definition()),
 		participle.CaseInsensitive("Word"),
 		participle.ParseTypeWith(parseExpr),
@@ -21,7 +24,7 @@ var grammar = sync.OnceValue(func() *participle.Parser[Statement] {
 })
 
 // Parse parses one statement.
-func Parse(src Source) (*Statement, error) {
+func Parse(src ast.Source) (*ast.Statement, error) {
 	// Tokens take a hundred times the memory of their text, and the grammar wants all before it starts.
 	// So ever longer beginnings are tried first, which costs a sound statement at most a seventh more.
 	const growth = 8
@@ -33,7 +36,7 @@ func Parse(src Source) (*Statement, error) {
 	return parseUpTo(src, len(src.Text))
 }
 
-func parseUpTo(src Source, end int) (*Statement, error) {
+func parseUpTo(src ast.Source, end int) (*ast.Statement, error) {
 	tokens, parameters, err := tokenizeUpTo(src, end)
 	if err != nil {
 		return nil, err
@@ -51,8 +54,8 @@ func parseUpTo(src Source, end int) (*Statement, error) {
 
 // ParseExpr parses an expression that stands alone, such as a stored CHECK. Its offsets are into
 // the source returned.
-func ParseExpr(text string) (Expr, Source, error) {
-	src := Source{Text: "SET x = " + text}
+func ParseExpr(text string) (ast.Expr, ast.Source, error) {
+	src := ast.Source{Text: "SET x = " + text}
 	s, err := Parse(src)
 	if err != nil {
 		return nil, src, err
@@ -60,7 +63,7 @@ func ParseExpr(text string) (Expr, Source, error) {
 	return s.Set.Value, src, nil
 }
 
-func parseTokens(tokens []lexer.Token) (*Statement, error) {
+func parseTokens(tokens []lexer.Token) (*ast.Statement, error) {
 	source := replay(tokens)
 	lex, err := lexer.Upgrade(&source)
 	if err != nil {
@@ -87,9 +90,9 @@ func tooDeepAt(tokens []lexer.Token) int {
 	const around = 2 // such as those of a table's columns and of a CHECK
 	depth := 0
 	for i := range tokens {
-		if is(&tokens[i], "(") {
+		if token.Is(&tokens[i], "(") {
 			depth++
-		} else if is(&tokens[i], ")") {
+		} else if token.Is(&tokens[i], ")") {
 			depth--
 		}
 		if depth > maxNesting+around {
@@ -99,7 +102,7 @@ func tooDeepAt(tokens []lexer.Token) int {
 	return -1
 }
 
-func explainFailure(src Source, tokens []lexer.Token, err error) error {
+func explainFailure(src ast.Source, tokens []lexer.Token, err error) error {
 	offset := failedAt(err)
 	if _, deep := errors.AsType[*tooDeep](err); deep {
 		return src.Locate(offset, errTooDeep())

@@ -5,44 +5,47 @@ import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/token"
 )
 
 // primary reads an operand: whatever no operator outside it can split.
-func (p *exprParser) primary() (Expr, error) {
-	t := p.lex.Peek()
+func (p *exprParser) primary() (ast.Expr, error) {
+	t := p.Peek()
 	switch {
-	case t.Type == number, t.Type == str, t.Type == parameter, is(t, "NULL"), is(t, "TRUE"), is(t, "FALSE"):
-		return atom(p.lex.Next()), nil
-	case p.accept("("):
+	case t.Type == token.Number, t.Type == token.String, t.Type == token.Parameter, token.Is(t, "NULL"), token.Is(t, "TRUE"), token.Is(t, "FALSE"):
+		return ast.Atom(p.Next()), nil
+	case p.Accept("("):
 		e, err := p.binary(0)
 		if err != nil {
 			return nil, err
 		}
-		return e, p.expect(")")
-	case p.accept("CAST"):
+		return e, p.Expect(")")
+	case p.Accept("CAST"):
 		return p.cast(t)
-	case p.accept("CASE"):
+	case p.Accept("CASE"):
 		return p.caseOf(t)
 	}
 	if literal := p.typedLiteral(); literal != nil {
 		return literal, nil
 	}
-	var name Name
-	if name.Parse(p.lex) != nil {
-		return nil, p.unexpected()
+	var name ast.Name
+	if name.Parse(p.PeekingLexer) != nil {
+		return nil, p.Unexpected()
 	}
-	at, next := place{offset: name.Offset}, p.lex.Peek()
+	at, next := ast.Place{At: name.Offset}, p.Peek()
 	switch {
-	case is(t, "INTERVAL") && (next.Type == str || next.Type == number || next.Type == parameter || is(next, "(")):
-		return p.interval(t, TypeName{Name: name})
-	case p.accept("."):
-		ref := &ColumnRef{place: at, Table: &name}
-		if ref.Name.Parse(p.lex) != nil {
-			return nil, p.unexpected()
+	case token.Is(t, "INTERVAL") && (next.Type == token.String || next.Type == token.Number || next.Type == token.Parameter || token.Is(next, "(")):
+		return p.interval(t, ast.TypeName{Name: name})
+	case p.Accept("."):
+		ref := &ast.ColumnRef{Place: at, Table: &name}
+		if ref.Name.Parse(p.PeekingLexer) != nil {
+			return nil, p.Unexpected()
 		}
 		return ref, nil
-	case name.Quoted || !p.accept("("):
-		return &ColumnRef{place: at, Name: name}, nil
+	case name.Quoted || !p.Accept("("):
+		return &ast.ColumnRef{Place: at, Name: name}, nil
 	}
 	c := call(t, strings.ToLower(name.Text))
 	switch c.Name {
@@ -51,147 +54,144 @@ func (p *exprParser) primary() (Expr, error) {
 	case "trim":
 		return p.trim(c)
 	}
-	if c.Distinct = p.accept("DISTINCT"); c.Distinct {
+	if c.Distinct = p.Accept("DISTINCT"); c.Distinct {
 		return p.list(c)
 	}
-	if c.Star = p.accept("*"); c.Star || is(p.lex.Peek(), ")") {
-		return c, p.expect(")")
+	if c.Star = p.Accept("*"); c.Star || token.Is(p.Peek(), ")") {
+		return c, p.Expect(")")
 	}
 	return p.list(c)
 }
 
 // typedLiteral reads a type and a text, as in DECIMAL(5,2) '1.25', or else nothing.
-func (p *exprParser) typedLiteral() Expr {
-	start := p.lex.MakeCheckpoint()
-	var name TypeName
-	if t := p.lex.Peek(); t.Type == word && !is(t, "INTERVAL") && name.Parse(p.lex) == nil && p.lex.Peek().Type == str {
-		return &Cast{place{offset: name.Offset}, atom(p.lex.Next()), name}
+func (p *exprParser) typedLiteral() ast.Expr {
+	start := p.MakeCheckpoint()
+	var name ast.TypeName
+	if t := p.Peek(); t.Type == token.Word && !token.Is(t, "INTERVAL") && name.Parse(p.PeekingLexer) == nil && p.Peek().Type == token.String {
+		return &ast.Cast{Place: ast.Place{At: name.Offset}, Value: ast.Atom(p.Next()), Type: name}
 	}
-	p.lex.LoadCheckpoint(start)
+	p.LoadCheckpoint(start)
 	return nil
 }
 
-func (p *exprParser) cast(at *lexer.Token) (e Expr, err error) {
-	if err = p.expect("("); err != nil {
+func (p *exprParser) cast(at *lexer.Token) (e ast.Expr, err error) {
+	if err = p.Expect("("); err != nil {
 		return nil, err
 	}
 	if e, err = p.binary(0); err != nil {
 		return nil, err
 	}
-	if err = p.expect("AS"); err != nil {
+	if err = p.Expect("AS"); err != nil {
 		return nil, err
 	}
 	if e, err = p.castOf(at, e); err != nil {
 		return nil, err
 	}
-	return e, p.expect(")")
+	return e, p.Expect(")")
 }
 
 // intervalUnits may follow the count of an INTERVAL, also in the plural. Any other word is an alias.
-var intervalUnits = setOf("MICROSECOND MILLISECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR")
+var intervalUnits = token.SetOf("MICROSECOND MILLISECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR")
 
 // interval reads INTERVAL '3 days' as a cast, and INTERVAL 3 DAY as 3 * INTERVAL '1 day'.
-func (p *exprParser) interval(at *lexer.Token, name TypeName) (Expr, error) {
-	first := p.lex.Peek()
+func (p *exprParser) interval(at *lexer.Token, name ast.TypeName) (ast.Expr, error) {
+	first := p.Peek()
 	value, err := p.primary()
 	if err != nil {
 		return nil, err
 	}
-	unit := p.lex.Peek()
-	if unit.Type != word || !intervalUnits[strings.TrimSuffix(strings.ToUpper(unit.Value), "S")] {
-		if first.Type == number {
-			return nil, p.unexpected()
+	unit := p.Peek()
+	if unit.Type != token.Word || !intervalUnits[strings.TrimSuffix(strings.ToUpper(unit.Value), "S")] {
+		if first.Type == token.Number {
+			return nil, p.Unexpected()
 		}
-		return &Cast{place{at.Pos.Offset, value.height() + 1}, value, name}, nil
+		return &ast.Cast{Place: ast.Place{At: at.Pos.Offset, Below: value.Height() + 1}, Value: value, Type: name}, nil
 	}
-	one := &Literal{place{offset: p.lex.Next().Pos.Offset}, StringLiteral, "1 " + strings.TrimSuffix(strings.ToLower(unit.Value), "s")}
-	return call(at, "*", value, &Cast{place{offset: at.Pos.Offset}, one, name}), nil
+	one := &ast.Literal{Place: ast.Place{At: p.Next().Pos.Offset}, Kind: ast.StringLiteral, Text: "1 " + strings.TrimSuffix(strings.ToLower(unit.Value), "s")}
+	return call(at, "*", value, &ast.Cast{Place: ast.Place{At: at.Pos.Offset}, Value: one, Type: name}), nil
 }
 
 // extract reads the rest of extract(part FROM time), and makes the part a text.
-func (p *exprParser) extract(c *Call) (Expr, error) {
-	switch part := p.lex.Peek(); part.Type {
-	case word:
-		c.add(&Literal{place{offset: p.lex.Next().Pos.Offset}, StringLiteral, part.Value})
-	case str:
-		c.add(atom(p.lex.Next()))
+func (p *exprParser) extract(c *ast.Call) (ast.Expr, error) {
+	switch part := p.Peek(); part.Type {
+	case token.Word:
+		c.Add(&ast.Literal{Place: ast.Place{At: p.Next().Pos.Offset}, Kind: ast.StringLiteral, Text: part.Value})
+	case token.String:
+		c.Add(ast.Atom(p.Next()))
 	default:
-		return nil, p.unexpected()
+		return nil, p.Unexpected()
 	}
 	if err := p.argumentsAfter(c, "FROM"); err != nil {
 		return nil, err
 	}
-	return c, p.expect(")")
+	return c, p.Expect(")")
 }
 
 // trim reads the rest of trim(text [, characters]) or trim([side] [characters] FROM text). One end
 // alone is the call "trim LEADING" or "trim TRAILING".
-func (p *exprParser) trim(c *Call) (Expr, error) {
-	start, side := p.lex.MakeCheckpoint(), strings.ToUpper(p.lex.Next().Value)
-	next := p.lex.Peek()
+func (p *exprParser) trim(c *ast.Call) (ast.Expr, error) {
+	start, side := p.MakeCheckpoint(), strings.ToUpper(p.Next().Value)
+	next := p.Peek()
 	// Before an operator or other punctuation, the word is a column's name.
 	sided := slices.Contains([]string{"BOTH", "LEADING", "TRAILING"}, side) && levels[strings.ToUpper(next.Value)] == 0 &&
-		!is(next, ")") && !is(next, ",") && !is(next, ".")
+		!token.Is(next, ")") && !token.Is(next, ",") && !token.Is(next, ".")
 	if !sided {
-		p.lex.LoadCheckpoint(start)
+		p.LoadCheckpoint(start)
 	} else if side != "BOTH" {
 		c.Name += " " + side
 	}
-	if !is(p.lex.Peek(), "FROM") {
+	if !token.Is(p.Peek(), "FROM") {
 		if err := p.argument(c); err != nil {
 			return nil, err
 		}
 	}
-	if p.accept("FROM") {
+	if p.Accept("FROM") {
 		if err := p.argument(c); err != nil {
 			return nil, err
 		}
 		slices.Reverse(c.Args)
-	} else if p.accept(",") {
+	} else if p.Accept(",") {
 		return p.list(c)
 	}
-	return c, p.expect(")")
+	return c, p.Expect(")")
 }
 
 // caseOf reads a CASE as a call that always ends in the value for ELSE. The simple form is the call
 // "CASE OF", whose first argument is the operand.
-func (p *exprParser) caseOf(at *lexer.Token) (Expr, error) {
+func (p *exprParser) caseOf(at *lexer.Token) (ast.Expr, error) {
 	c := call(at, "CASE")
-	if !is(p.lex.Peek(), "WHEN") {
+	if !token.Is(p.Peek(), "WHEN") {
 		c.Name = "CASE OF"
 		if err := p.argument(c); err != nil {
 			return nil, err
 		}
 	}
-	for more := true; more; more = is(p.lex.Peek(), "WHEN") {
+	for more := true; more; more = token.Is(p.Peek(), "WHEN") {
 		if err := p.argumentsAfter(c, "WHEN", "THEN"); err != nil {
 			return nil, err
 		}
 	}
-	if !p.accept("ELSE") {
-		c.add(&Literal{place: c.at(), Kind: NullLiteral})
+	if !p.Accept("ELSE") {
+		c.Add(&ast.Literal{Place: ast.Place{At: c.At}, Kind: ast.NullLiteral})
 	} else if err := p.argument(c); err != nil {
 		return nil, err
 	}
-	return c, p.expect("END")
+	return c, p.Expect("END")
 }
 
-// at returns the place for a literal that the parser adds to c.
-func (c *Call) at() place { return place{offset: c.offset} }
-
 // argument adds one expression to c.
-func (p *exprParser) argument(c *Call) error {
+func (p *exprParser) argument(c *ast.Call) error {
 	arg, err := p.binary(0)
 	if err == nil {
-		c.add(arg)
+		c.Add(arg)
 	}
 	return err
 }
 
 // argumentsAfter adds to c the expression that follows each keyword.
-func (p *exprParser) argumentsAfter(c *Call, keywords ...string) error {
+func (p *exprParser) argumentsAfter(c *ast.Call, keywords ...string) error {
 	for _, keyword := range keywords {
-		if err := p.expect(keyword); err != nil {
+		if err := p.Expect(keyword); err != nil {
 			return err
 		}
 		if err := p.argument(c); err != nil {

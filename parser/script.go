@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 )
 
@@ -23,10 +24,10 @@ type Script struct {
 func NewScript(r io.Reader, file string) *Script { return &Script{in: bufio.NewReader(r), file: file} }
 
 // Next returns the next statement that is more than comments, or io.EOF.
-func (s *Script) Next() (Source, error) {
+func (s *Script) Next() (ast.Source, error) {
 	var text strings.Builder
 	var state scanner
-	src := Source{File: s.file, Above: s.lines}
+	src := ast.Source{File: s.file, Above: s.lines}
 	for {
 		c, err := s.in.ReadByte()
 		if err != nil {

@@ -8,11 +8,12 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/parser"
 )
 
-func split(t *testing.T, script string) (sources []parser.Source) {
+func split(t *testing.T, script string) (sources []ast.Source) {
 	t.Helper()
 	for s := parser.NewScript(strings.NewReader(script), "a.sql"); ; {
 		src, err := s.Next()
@@ -103,7 +104,7 @@ func TestNestingLimit(t *testing.T) {
 		{"(", ")"}, {"NOT ", ""}, {"- ", ""}, {"abs(", ")"}, {"CAST(", " AS INT)"}, {"a IN (", ")"},
 	} {
 		nested := func(depth int) error {
-			_, err := parser.Parse(parser.Source{Text: "SELECT " + strings.Repeat(c.before, depth) + "a" + strings.Repeat(c.after, depth)})
+			_, err := parser.Parse(ast.Source{Text: "SELECT " + strings.Repeat(c.before, depth) + "a" + strings.Repeat(c.after, depth)})
 			return err
 		}
 		if err := nested(190); err != nil {
@@ -117,7 +118,7 @@ func TestNestingLimit(t *testing.T) {
 
 func TestEndlessNestingIsRefusedAtItsBeginning(t *testing.T) {
 	for _, link := range []string{"(", "NOT ", "1 + ", "a || ", "CASE WHEN ", "* FROM (SELECT "} {
-		src := parser.Source{Text: "SELECT " + strings.Repeat(link, 1<<18)}
+		src := ast.Source{Text: "SELECT " + strings.Repeat(link, 1<<18)}
 		var err error
 		// Reading it all would take at least one allocation for each link.
 		if allocations := testing.AllocsPerRun(1, func() { _, err = parser.Parse(src) }); errs.CodeOf(err) != errs.Limit || allocations >= 1<<18 {
@@ -125,7 +126,7 @@ func TestEndlessNestingIsRefusedAtItsBeginning(t *testing.T) {
 		}
 	}
 	// A beginning that ends inside a text must not show its content as tokens.
-	if _, err := parser.Parse(parser.Source{Text: "SELECT '" + strings.Repeat("(", 1<<16) + "'"}); err != nil {
+	if _, err := parser.Parse(ast.Source{Text: "SELECT '" + strings.Repeat("(", 1<<16) + "'"}); err != nil {
 		t.Error(err)
 	}
 }
@@ -133,7 +134,7 @@ func TestEndlessNestingIsRefusedAtItsBeginning(t *testing.T) {
 // A long list is not deep, and generated statements have them.
 func TestLongListsAreNotNesting(t *testing.T) {
 	for _, text := range []string{"SELECT a IN (0" + strings.Repeat(", 1", 500) + ")", "SELECT a" + strings.Repeat(" OR a", 500)} {
-		if _, err := parser.Parse(parser.Source{Text: text}); err != nil {
+		if _, err := parser.Parse(ast.Source{Text: text}); err != nil {
 			t.Errorf("%.20s...: %v", text, err)
 		}
 	}
@@ -143,7 +144,7 @@ func TestParametersAreCounted(t *testing.T) {
 	for text, want := range map[string]int{
 		"SELECT '?' -- ?": 0, "SELECT ?, ?": 2, "SELECT $3, $1, $1": 3, "LOAD CSV ? INTO t MODE APPEND DELIMITER ?": 2,
 	} {
-		s, err := parser.Parse(parser.Source{Text: text})
+		s, err := parser.Parse(ast.Source{Text: text})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -161,7 +162,7 @@ func TestPrefixesParseOrAreLocated(t *testing.T) {
 		`SELECT t.a::INT AS n, count(*) FROM t /* c */ WHERE a NOT BETWEEN 1 AND 2.5e1 OR b IS NOT NULL ORDER BY 1 DESC NULLS FIRST LIMIT $1`,
 	} {
 		for n := len(text); n >= 0; n -= 3 {
-			_, err := parser.Parse(parser.Source{Text: text[:n]})
+			_, err := parser.Parse(ast.Source{Text: text[:n]})
 			if err != nil && (n == len(text) || errs.From(err).Code != errs.Syntax || !strings.HasSuffix(errs.From(err).Excerpt, "^")) {
 				t.Errorf("%q: got %v", text[:n], err)
 			}

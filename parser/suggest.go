@@ -4,15 +4,18 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/token"
 )
 
 var allKeywords = sync.OnceValue(func() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(keywords()), maps.Keys(reserved)))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(keywords()), maps.Keys(token.Reserved)))))
 })
 
 // IsKeyword reports whether a word in upper case means something to the grammar. Most may also be names.
-func IsKeyword(word string) bool {
-	_, found := slices.BinarySearch(allKeywords(), word)
+func IsKeyword(w string) bool {
+	_, found := slices.BinarySearch(allKeywords(), w)
 	return found
 }
 
@@ -28,16 +31,16 @@ type Next struct {
 func After(text string) Next {
 	const mostTokens = 500 // each candidate costs a parse
 	anything := Next{Name: true, Perhaps: slices.Clone(allKeywords())}
-	tokens, _, err := tokenize(Source{Text: text})
+	tokens, _, err := tokenize(ast.Source{Text: text})
 	if err != nil || len(tokens) > mostTokens || tooDeepAt(tokens) >= 0 {
 		return anything
 	}
 	at := len(tokens) - 1
-	next := Next{Name: fits(tokens, at, word, "x")}
+	next := Next{Name: fits(tokens, at, token.Word, "x")}
 	for _, w := range allKeywords() {
-		if next.Name && !reserved[w] {
+		if next.Name && !token.Reserved[w] {
 			next.Perhaps = append(next.Perhaps, w)
-		} else if fits(tokens, at, word, w) {
+		} else if fits(tokens, at, token.Word, w) {
 			next.Keywords = append(next.Keywords, w)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // DropPartitions removes the rows of the partitions that a spec picks.
@@ -18,7 +18,7 @@ type DropPartitions struct {
 	Claimed bool
 }
 
-func (b *binder) alter(s *parser.Alter) error {
+func (b *binder) alter(s *ast.Alter) error {
 	if s.Database != nil {
 		return b.alterDatabase(s.Database)
 	}
@@ -35,7 +35,7 @@ func (b *binder) alter(s *parser.Alter) error {
 	return b.dropPartition(t, s.DropPartition)
 }
 
-func (b *binder) alterDatabase(s *parser.Set) error {
+func (b *binder) alterDatabase(s *ast.Set) error {
 	b.plan.Statement = "ALTER DATABASE"
 	name := fold(s.Name)
 	if name != "history" && name != "grace" {
@@ -60,7 +60,7 @@ func (b *binder) alterDatabase(s *parser.Set) error {
 	return nil
 }
 
-func (b *binder) dropPartition(t *catalog.Table, s *parser.Spec) error {
+func (b *binder) dropPartition(t *catalog.Table, s *ast.Spec) error {
 	b.plan.Statement = "ALTER TABLE " + t.Name + " DROP PARTITION"
 	if s.Levels == nil {
 		return b.refuse(s.Pos.Offset, "this names no partition", "give a value, as in (year = 2026)")

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/parser"
 )
 
 // redefine plans a change of a table's definition. No file is rewritten: they hold columns by id.
-func (b *binder) redefine(s *parser.Alter) error {
+func (b *binder) redefine(s *ast.Alter) error {
 	find := b.writable
 	if s.RenameTo != nil {
 		find = b.table
@@ -41,7 +42,7 @@ func (b *binder) redefine(s *parser.Alter) error {
 	return b.src.Locate(s.Table.Offset, err)
 }
 
-func (d *definition) renameTable(old *catalog.Table, name parser.Name) error {
+func (d *definition) renameTable(old *catalog.Table, name ast.Name) error {
 	d.plan.Statement += " RENAME TO " + name.Text
 	d.columnIndex.table.Name = name.Text
 	d.followNames(old)
@@ -64,7 +65,7 @@ func (d *definition) followNames(old *catalog.Table) {
 }
 
 // changeable finds a column that is not an end of an edge.
-func (d *definition) changeable(name parser.Name) (int, error) {
+func (d *definition) changeable(name ast.Name) (int, error) {
 	at, err := d.column(d.columnIndex, name)
 	if err == nil && at < endColumns(d.columnIndex.table) {
 		err = d.refuse(name.Offset, "an edge table keeps its columns src and dst", "copy the rows to an ordinary table with CREATE TABLE AS")
@@ -72,7 +73,7 @@ func (d *definition) changeable(name parser.Name) (int, error) {
 	return at, err
 }
 
-func (d *definition) renameColumn(old *catalog.Table, from, to parser.Name) error {
+func (d *definition) renameColumn(old *catalog.Table, from, to ast.Name) error {
 	t := d.columnIndex.table
 	at, err := d.changeable(from)
 	if err != nil {
@@ -100,9 +101,9 @@ func (d *definition) respell(check string, column int, name string) (string, err
 	if err != nil {
 		return "", err
 	}
-	uses, columns := map[int]parser.Name{}, in.checkScope(d.columnIndex)
+	uses, columns := map[int]ast.Name{}, in.checkScope(d.columnIndex)
 	noting := columns
-	noting.column = func(ref *parser.ColumnRef) (*expr.Expr, error) {
+	noting.column = func(ref *ast.ColumnRef) (*expr.Expr, error) {
 		if d.positions[fold(ref.Name)] == column {
 			uses[ref.Name.Offset] = ref.Name
 		}
@@ -116,7 +117,7 @@ func (d *definition) respell(check string, column int, name string) (string, err
 	for _, offset := range slices.Sorted(maps.Keys(uses)) {
 		spelling := parser.QuoteName(name)
 		if uses[offset].Quoted { // a word may follow with no space between
-			spelling = parser.Name{Text: name, Quoted: true}.Spelling()
+			spelling = ast.Name{Text: name, Quoted: true}.Spelling()
 		}
 		out.WriteString(in.src.Text[done:offset] + spelling)
 		done = offset + len(uses[offset].Spelling())
@@ -125,7 +126,7 @@ func (d *definition) respell(check string, column int, name string) (string, err
 }
 
 // dropColumn drops a column with the constraints that are about it alone.
-func (d *definition) dropColumn(name parser.Name) error {
+func (d *definition) dropColumn(name ast.Name) error {
 	t := d.columnIndex.table
 	at, err := d.changeable(name)
 	if err != nil {
@@ -159,7 +160,7 @@ func (d *definition) dropColumn(name parser.Name) error {
 
 // addToStored adds a column to a table that may have rows. They all take the value that its
 // DEFAULT has now, and must keep its constraints with that.
-func (d *definition) addToStored(old *catalog.Table, s *parser.Column) error {
+func (d *definition) addToStored(old *catalog.Table, s *ast.Column) error {
 	t := d.columnIndex.table
 	d.plan.Statement += " ADD COLUMN " + s.Name.Text
 	if err := d.addColumn(s); err != nil {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // Removal is a breaker: the stored rows that a statement deletes or replaces. Nodes that share one
@@ -38,7 +38,7 @@ type target struct {
 	scope  scope
 }
 
-func (b *binder) target(name parser.Name, alias *parser.Alias, where parser.Expr) (*target, error) {
+func (b *binder) target(name ast.Name, alias *ast.Alias, where ast.Expr) (*target, error) {
 	t, err := b.writable(name)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (b *binder) target(name parser.Name, alias *parser.Alias, where parser.Expr
 	return rows, err
 }
 
-func (b *binder) delete(s *parser.Delete) error {
+func (b *binder) delete(s *ast.Delete) error {
 	rows, err := b.target(s.Table, s.Alias, s.Where)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (b *binder) delete(s *parser.Delete) error {
 
 // update deletes the rows and adds them again, so they pass every check and find their partition as
 // new rows do.
-func (b *binder) update(s *parser.Update) error {
+func (b *binder) update(s *ast.Update) error {
 	rows, err := b.target(s.Table, s.Alias, s.Where)
 	if err != nil {
 		return err
@@ -122,7 +122,7 @@ func (t *target) isLookup() bool {
 }
 
 // valueFor binds what a column is given.
-func (b *binder) valueFor(t *catalog.Table, column int, given parser.Value, in scope) (*expr.Expr, error) {
+func (b *binder) valueFor(t *catalog.Table, column int, given ast.Value, in scope) (*expr.Expr, error) {
 	if given.Expr == nil {
 		v, err := b.defaultOf(t.Columns[column])
 		return expr.Constant(v), err

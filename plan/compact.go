@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // The scheduler picks a sealed partition with more files than this, or with several and a small one.
@@ -68,7 +68,7 @@ func (s *SwapFiles) Describe() (name, detail string) {
 	return "SwapFiles", errs.Count(s.inputs().Files, "file") + " of " + s.Table.Name
 }
 
-func (b *binder) compact(s *parser.Compact) error {
+func (b *binder) compact(s *ast.Compact) error {
 	t, err := b.table(*cmp.Or(s.Partition, s.Table))
 	if err != nil {
 		return err

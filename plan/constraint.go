@@ -7,25 +7,25 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // written is a constraint as the statement has it, on a column or on the table.
 type written struct {
 	kind    catalog.ConstraintKind
 	offset  int
-	name    *parser.Name
-	columns []parser.Name
-	check   *parser.Written
-	parent  *parser.Reference
+	name    *ast.Name
+	columns []ast.Name
+	check   *ast.Written
+	parent  *ast.Reference
 }
 
-func columnConstraint(column parser.Name, r *parser.ColumnRule) written {
-	return written{kindOf(r.PrimaryKey, r.Unique, r.Check != nil), r.Pos.Offset, r.Name, []parser.Name{column}, r.Check, r.References}
+func columnConstraint(column ast.Name, r *ast.ColumnRule) written {
+	return written{kindOf(r.PrimaryKey, r.Unique, r.Check != nil), r.Pos.Offset, r.Name, []ast.Name{column}, r.Check, r.References}
 }
 
-func tableConstraint(c *parser.TableConstraint) written {
+func tableConstraint(c *ast.TableConstraint) written {
 	columns := slices.Concat(c.PrimaryKey, c.Unique, c.ForeignKey)
 	return written{kindOf(c.PrimaryKey != nil, c.Unique != nil, c.Check != nil), c.Pos.Offset, c.Name, columns, c.Check, c.References}
 }
@@ -100,7 +100,7 @@ func (d *definition) bindConstraint(w written) (err error) {
 	return nil
 }
 
-func (b *binder) columnIDs(x columnIndex, names []parser.Name) (ids []catalog.ColumnID, _ error) {
+func (b *binder) columnIDs(x columnIndex, names []ast.Name) (ids []catalog.ColumnID, _ error) {
 	for _, name := range names {
 		i, err := b.column(x, name)
 		if err != nil {
@@ -140,7 +140,7 @@ func (d *definition) parent(w written, columns []catalog.Column) (_ catalog.ID, 
 	return parent.ID, nil
 }
 
-func (d *definition) cardinality(s *parser.CreateTable) error {
+func (d *definition) cardinality(s *ast.CreateTable) error {
 	c, t := s.Cardinality, d.columnIndex.table
 	if c == nil {
 		return nil
@@ -159,7 +159,7 @@ func (d *definition) cardinality(s *parser.CreateTable) error {
 }
 
 // addConstraint adds a constraint after the others of its kind, under the given name or else a free one.
-func (d *definition) addConstraint(k catalog.Constraint, given *parser.Name) {
+func (d *definition) addConstraint(k catalog.Constraint, given *ast.Name) {
 	t := d.columnIndex.table
 	if given != nil {
 		k.Name = given.Text

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // FileFormat is how COPY spells rows.
@@ -43,7 +43,7 @@ func (w *WriteFile) Describe() (name, detail string) {
 	return "WriteFile", detail
 }
 
-func (b *binder) copyTo(s *parser.Copy) error {
+func (b *binder) copyTo(s *ast.Copy) error {
 	w, err := b.destination(s)
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (b *binder) copyTo(s *parser.Copy) error {
 	return nil
 }
 
-func (b *binder) destination(s *parser.Copy) (*WriteFile, error) {
+func (b *binder) destination(s *ast.Copy) (*WriteFile, error) {
 	name, err := b.text(s.Path)
 	if err != nil {
 		return nil, err
@@ -87,11 +87,11 @@ func (b *binder) destination(s *parser.Copy) (*WriteFile, error) {
 	return w, b.Writable(name)
 }
 
-func (b *binder) copied(s *parser.Copy) (*result, error) {
+func (b *binder) copied(s *ast.Copy) (*result, error) {
 	if s.Query != nil {
 		return b.bindQuery(s.Query, nil)
 	}
-	all := parser.Select{Items: []parser.SelectItem{{Pos: s.Pos, Star: true}}, From: &parser.TableRef{Pos: s.Pos, Name: s.Table}}
+	all := ast.Select{Items: []ast.SelectItem{{Pos: s.Pos, Star: true}}, From: &ast.TableRef{Pos: s.Pos, Name: s.Table}}
 	return b.bindSelect(&all, nil, nil)
 }
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // definition is a table in the making.
@@ -23,7 +23,7 @@ func newTable(name string) *catalog.Table {
 	return &catalog.Table{ID: catalog.ID(strings.ToLower(rand.Text()[:16])), Name: name, Kind: catalog.Plain}
 }
 
-func (b *binder) create(s *parser.CreateTable) (err error) {
+func (b *binder) create(s *ast.CreateTable) (err error) {
 	b.plan.Statement = "CREATE TABLE " + s.Name.Text
 	if s.IfNotExists && b.Catalog().Has(s.Name.Text) {
 		return nil
@@ -53,7 +53,7 @@ func (b *binder) create(s *parser.CreateTable) (err error) {
 }
 
 // own defines a table whose rows the database holds.
-func (d *definition) own(s *parser.CreateTable) (err error) {
+func (d *definition) own(s *ast.CreateTable) (err error) {
 	t := d.columnIndex.table
 	if err := d.ends(s); err != nil {
 		return err
@@ -83,7 +83,7 @@ func (d *definition) own(s *parser.CreateTable) (err error) {
 }
 
 // external defines a table over another program's folder.
-func (d *definition) external(s *parser.CreateTable) error {
+func (d *definition) external(s *ast.CreateTable) error {
 	if !s.External || s.Location == nil || s.OrderBy != nil || s.Cardinality != nil || s.As != nil {
 		hint := "write CREATE EXTERNAL TABLE name LOCATION 'folder' [PARTITION BY ...]"
 		return d.refuse(s.Name.Offset, "an external table, and no other, has a LOCATION; its files give it its columns and their order", hint)
@@ -101,7 +101,7 @@ func (d *definition) external(s *parser.CreateTable) error {
 	parts := s.PartitionBy
 	for i := 0; s.PartitionBy == nil && i < len(levels); i++ {
 		at := s.Location.Offset()
-		parts = append(parts, parser.Part{Func: string(catalog.ByValue), Column: parser.Name{Text: levels[i], Offset: at}})
+		parts = append(parts, ast.Part{Func: string(catalog.ByValue), Column: ast.Name{Text: levels[i], Offset: at}})
 	}
 	for _, p := range parts {
 		if _, known := d.positions[fold(p.Column)]; !known {
@@ -126,7 +126,7 @@ func (d *definition) external(s *parser.CreateTable) error {
 }
 
 // ends gives an edge table its src and dst.
-func (d *definition) ends(s *parser.CreateTable) error {
+func (d *definition) ends(s *ast.CreateTable) error {
 	if s.Edge != (s.Ends != nil) {
 		return d.refuse(s.Name.Offset, "an edge table, and no other, starts with FROM and TO", "write CREATE EDGE TABLE name (FROM a TO b, ...)")
 	}
@@ -134,7 +134,7 @@ func (d *definition) ends(s *parser.CreateTable) error {
 		return nil
 	}
 	d.columnIndex.table.Kind = catalog.Edge
-	for i, end := range []parser.Name{s.Ends.From, s.Ends.To} {
+	for i, end := range []ast.Name{s.Ends.From, s.Ends.To} {
 		parent, err := d.binder.table(end)
 		if err != nil {
 			return err
@@ -142,16 +142,16 @@ func (d *definition) ends(s *parser.CreateTable) error {
 		if len(parent.Key()) != 1 {
 			return d.refuse(end.Offset, fmt.Sprintf("table %s cannot end an edge", errs.Quote(parent.Name)), "an end needs a primary key of one column")
 		}
-		name := parser.Name{Text: []string{"src", "dst"}[i], Offset: end.Offset}
+		name := ast.Name{Text: []string{"src", "dst"}[i], Offset: end.Offset}
 		if err := d.append(name, catalog.Column{Type: parent.Pick(parent.Key())[0].Type, NotNull: true}); err != nil {
 			return err
 		}
-		d.constraints = append(d.constraints, written{kind: catalog.Reference, offset: end.Offset, columns: []parser.Name{name}, parent: &parser.Reference{Table: end}})
+		d.constraints = append(d.constraints, written{kind: catalog.Reference, offset: end.Offset, columns: []ast.Name{name}, parent: &ast.Reference{Table: end}})
 	}
 	return nil
 }
 
-func (d *definition) append(name parser.Name, c catalog.Column) error {
+func (d *definition) append(name ast.Name, c catalog.Column) error {
 	t := d.columnIndex.table
 	if _, twice := d.positions[fold(name)]; twice {
 		return d.columnTaken(name)
@@ -164,11 +164,11 @@ func (d *definition) append(name parser.Name, c catalog.Column) error {
 	return nil
 }
 
-func (d *definition) columnTaken(name parser.Name) error {
+func (d *definition) columnTaken(name ast.Name) error {
 	return d.refuse(name.Offset, fmt.Sprintf("the table has a column %s already", errs.Quote(name.Text)), "rename one; names ignore case")
 }
 
-func (d *definition) addColumn(s *parser.Column) (err error) {
+func (d *definition) addColumn(s *ast.Column) (err error) {
 	var c catalog.Column
 	if c.Type, err = d.typeOf(s.Type); err != nil {
 		return err
@@ -191,7 +191,7 @@ func (d *definition) addColumn(s *parser.Column) (err error) {
 	return d.append(s.Name, c)
 }
 
-func (b *binder) drop(s *parser.DropTable) (err error) {
+func (b *binder) drop(s *ast.DropTable) (err error) {
 	b.plan.Statement = "DROP TABLE " + s.Name.Text
 	if b.plan.Drop, err = b.table(s.Name); err != nil {
 		if s.IfExists {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
-	"github.com/penstockdb/penstock/parser"
+	"github.com/penstockdb/penstock/internal/ast"
 )
 
 // Cluster says that other machines can run tasks of a statement.
@@ -49,7 +49,7 @@ func (b *binder) takeInputs(source *CSVSource, o *loadOptions) (err error) {
 }
 
 // divide shares the plan among machines, or warns that it runs here.
-func (b *binder) divide(s *parser.Statement) {
+func (b *binder) divide(s *ast.Statement) {
 	if b.Cluster == nil || s.Load == nil && s.Compact == nil {
 		return
 	}
@@ -63,7 +63,7 @@ func (b *binder) divide(s *parser.Statement) {
 	}
 }
 
-func (b *binder) obstacle(s *parser.Statement) string {
+func (b *binder) obstacle(s *ast.Statement) string {
 	p := b.plan
 	switch {
 	case b.Cluster.Obstacle != "":

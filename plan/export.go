@@ -2,13 +2,13 @@ package plan
 
 import (
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // exportDelta leaves it to the commit to judge the table's columns and files, as every later one does.
-func (b *binder) exportDelta(name parser.Name) error {
+func (b *binder) exportDelta(name ast.Name) error {
 	t, err := b.table(name)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/aggregate"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
@@ -15,11 +16,11 @@ import (
 
 // scope is what the names in an expression may mean.
 type scope struct {
-	column    func(*parser.ColumnRef) (*expr.Expr, error) // nil if there are no columns
-	aggregate func(*parser.Call) (*expr.Expr, error)      // nil where none may stand
-	stored    bool                                        // the catalog keeps the text, so no parameter
-	timed     bool                                        // now() is allowed
-	skipped   bool                                        // constants keep every row from it, so only its type counts
+	column    func(*ast.ColumnRef) (*expr.Expr, error) // nil if there are no columns
+	aggregate func(*ast.Call) (*expr.Expr, error)      // nil where none may stand
+	stored    bool                                     // the catalog keeps the text, so no parameter
+	timed     bool                                     // now() is allowed
+	skipped   bool                                     // constants keep every row from it, so only its type counts
 }
 
 // apply binds an operation. In a skipped place, constants that it fails on count as NULL, so that
@@ -35,22 +36,22 @@ func (in scope) apply(args []*expr.Expr, bind func(...*expr.Expr) (*expr.Expr, e
 	return bind(args...)
 }
 
-func fold(name parser.Name) string { return catalog.Fold(name.Text) }
+func fold(name ast.Name) string { return catalog.Fold(name.Text) }
 
-func (b *binder) expr(e parser.Expr, in scope) (bound *expr.Expr, err error) {
+func (b *binder) expr(e ast.Expr, in scope) (bound *expr.Expr, err error) {
 	switch e := e.(type) {
-	case *parser.Literal:
+	case *ast.Literal:
 		bound, err = literal(e)
-	case *parser.Parameter:
+	case *ast.Parameter:
 		if in.stored || e.Number < 1 || e.Number > len(b.Parameters) {
 			return nil, b.refuse(e.Offset(), fmt.Sprintf("parameter $%d has no value here", e.Number), "write the value itself")
 		}
 		bound = expr.Constant(b.Parameters[e.Number-1])
-	case *parser.ColumnRef:
+	case *ast.ColumnRef:
 		bound, err = b.columnRef(e, in)
-	case *parser.Cast:
+	case *ast.Cast:
 		bound, err = b.cast(e, in)
-	case *parser.Call:
+	case *ast.Call:
 		bound, err = b.call(e, in)
 	}
 	return bound, b.src.Locate(e.Offset(), err)
@@ -59,7 +60,7 @@ func (b *binder) expr(e parser.Expr, in scope) (bound *expr.Expr, err error) {
 // clocks has what to write for the times that other dialects spell like a column.
 var clocks = map[string]string{"current_date": "now()::DATE", "current_timestamp": "now()"}
 
-func (b *binder) columnRef(e *parser.ColumnRef, in scope) (bound *expr.Expr, err error) {
+func (b *binder) columnRef(e *ast.ColumnRef, in scope) (bound *expr.Expr, err error) {
 	if in.column == nil {
 		err = b.refuse(e.Offset(), fmt.Sprintf("there is no column %s here", errs.Quote(e.Name.Text)), "a text takes single quotes")
 	} else {
@@ -71,7 +72,7 @@ func (b *binder) columnRef(e *parser.ColumnRef, in scope) (bound *expr.Expr, err
 	return bound, err
 }
 
-func (b *binder) cast(e *parser.Cast, in scope) (*expr.Expr, error) {
+func (b *binder) cast(e *ast.Cast, in scope) (*expr.Expr, error) {
 	if isInterval(e.Type) {
 		return nil, errLoneInterval()
 	}
@@ -86,12 +87,12 @@ func (b *binder) cast(e *parser.Cast, in scope) (*expr.Expr, error) {
 	return in.apply([]*expr.Expr{value}, func(args ...*expr.Expr) (*expr.Expr, error) { return expr.Cast(args[0], to) })
 }
 
-func (b *binder) typeOf(name parser.TypeName) (types.Type, error) {
+func (b *binder) typeOf(name ast.TypeName) (types.Type, error) {
 	t, err := types.Named(name.Text, name.Params)
 	return t, b.src.Locate(name.Offset, err)
 }
 
-func (b *binder) call(e *parser.Call, in scope) (*expr.Expr, error) {
+func (b *binder) call(e *ast.Call, in scope) (*expr.Expr, error) {
 	switch {
 	case aggregate.Is(e.Name) && in.aggregate != nil:
 		return in.aggregate(e)
@@ -117,7 +118,7 @@ func (b *binder) call(e *parser.Call, in scope) (*expr.Expr, error) {
 	return in.apply(args, func(args ...*expr.Expr) (*expr.Expr, error) { return expr.Call(op, args...) })
 }
 
-func (b *binder) arguments(op expr.Op, written []parser.Expr, in scope) (args []*expr.Expr, _ error) {
+func (b *binder) arguments(op expr.Op, written []ast.Expr, in scope) (args []*expr.Expr, _ error) {
 	skipsRest := in.skipped
 	for _, e := range written {
 		arg, err := b.expr(e, in)
@@ -132,14 +133,14 @@ func (b *binder) arguments(op expr.Op, written []parser.Expr, in scope) (args []
 	return args, nil
 }
 
-func literal(e *parser.Literal) (*expr.Expr, error) {
+func literal(e *ast.Literal) (*expr.Expr, error) {
 	t := types.Of(types.Text)
 	switch e.Kind {
-	case parser.NullLiteral:
+	case ast.NullLiteral:
 		return expr.Constant(types.Value{}), nil
-	case parser.BooleanLiteral:
+	case ast.BooleanLiteral:
 		t.Kind = types.Boolean
-	case parser.NumberLiteral:
+	case ast.NumberLiteral:
 		if t = numberType(e.Text); t.Precision > types.MaxPrecision {
 			tooLong := errs.New(errs.Value, "the number %s has more than %d digits", errs.Quote(e.Text), types.MaxPrecision)
 			return nil, errs.Hinted(tooLong, "shorten it, or end it with e0 for the nearest DOUBLE")
@@ -168,7 +169,7 @@ func numberType(text string) types.Type {
 }
 
 // constant evaluates an expression that reads no column.
-func (b *binder) constant(e parser.Expr) (types.Value, error) {
+func (b *binder) constant(e ast.Expr) (types.Value, error) {
 	bound, err := b.expr(e, scope{timed: true})
 	if err != nil {
 		return types.Value{}, err
@@ -177,7 +178,7 @@ func (b *binder) constant(e parser.Expr) (types.Value, error) {
 	return v, nil
 }
 
-func (b *binder) condition(e parser.Expr, in scope, clause string) (*expr.Expr, error) {
+func (b *binder) condition(e ast.Expr, in scope, clause string) (*expr.Expr, error) {
 	bound, err := b.expr(e, in)
 	if err == nil {
 		bound, err = expr.Condition(bound, clause)
@@ -186,12 +187,12 @@ func (b *binder) condition(e parser.Expr, in scope, clause string) (*expr.Expr, 
 }
 
 // check binds the expression of a CHECK over all the columns of a table.
-func (b *binder) check(e parser.Expr, x columnIndex) (*expr.Expr, error) {
+func (b *binder) check(e ast.Expr, x columnIndex) (*expr.Expr, error) {
 	return b.condition(e, b.checkScope(x), "CHECK")
 }
 
 func (b *binder) checkScope(x columnIndex) scope {
-	return scope{stored: true, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
+	return scope{stored: true, column: func(ref *ast.ColumnRef) (*expr.Expr, error) {
 		if ref.Table != nil {
 			return nil, b.refuse(ref.Offset(), "a CHECK names columns without their table", "")
 		}
@@ -204,7 +205,7 @@ func (b *binder) checkScope(x columnIndex) scope {
 }
 
 // defaultValue evaluates the expression of a DEFAULT.
-func (b *binder) defaultValue(e parser.Expr, t types.Type) (types.Value, error) {
+func (b *binder) defaultValue(e ast.Expr, t types.Type) (types.Value, error) {
 	bound, err := b.expr(e, scope{stored: true, timed: true})
 	if err == nil {
 		bound, err = expr.Assign(bound, t)
@@ -237,7 +238,7 @@ func (b *binder) defaults(t *catalog.Table) (values []types.Value, err error) {
 }
 
 // stored parses an expression that the catalog keeps, and returns a binder whose errors point into it.
-func (b *binder) stored(text string) (*binder, parser.Expr, error) {
+func (b *binder) stored(text string) (*binder, ast.Expr, error) {
 	e, src, err := parser.ParseExpr(text)
 	return &binder{Env: b.Env, src: src}, e, err
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // namespace is the columns that FROM makes visible.
@@ -38,20 +38,20 @@ func (n *namespace) add(table string, outputs []output) {
 	}
 }
 
-func (n *namespace) hasTable(name parser.Name) bool {
+func (n *namespace) hasTable(name ast.Name) bool {
 	return slices.ContainsFunc(n.tables, func(t string) bool { return catalog.Fold(t) == fold(name) })
 }
 
 // of returns those of some columns that belong to a table, which is nil for any.
-func of(table *parser.Name, columns []visible) []visible {
+func of(table *ast.Name, columns []visible) []visible {
 	return slices.DeleteFunc(slices.Clone(columns), func(v visible) bool { return table != nil && catalog.Fold(v.table) != fold(*table) })
 }
 
 func (b *binder) scopeOf(n *namespace) scope {
-	return scope{timed: true, column: func(ref *parser.ColumnRef) (*expr.Expr, error) { return b.resolve(n, ref) }}
+	return scope{timed: true, column: func(ref *ast.ColumnRef) (*expr.Expr, error) { return b.resolve(n, ref) }}
 }
 
-func (b *binder) resolve(n *namespace, ref *parser.ColumnRef) (*expr.Expr, error) {
+func (b *binder) resolve(n *namespace, ref *ast.ColumnRef) (*expr.Expr, error) {
 	name := errs.Quote(ref.Name.Text)
 	switch found := of(ref.Table, n.byName[fold(ref.Name)]); {
 	case n.byName == nil:
@@ -89,7 +89,7 @@ func (b *binder) read(o output) *expr.Expr {
 	return expr.Column(o.id, o.name, b.variables[o.id].typ)
 }
 
-func (b *binder) from(s *parser.Select, visible withs) (relation, *namespace, error) {
+func (b *binder) from(s *ast.Select, visible withs) (relation, *namespace, error) {
 	names := &namespace{}
 	if s.From == nil {
 		return &given{rows: &vec.Batch{Rows: 1}}, names, nil
@@ -112,7 +112,7 @@ func (b *binder) from(s *parser.Select, visible withs) (relation, *namespace, er
 }
 
 // tableRef binds one table of FROM, and adds its columns to names.
-func (b *binder) tableRef(ref *parser.TableRef, names *namespace, visible withs) (_ relation, err error) {
+func (b *binder) tableRef(ref *ast.TableRef, names *namespace, visible withs) (_ relation, err error) {
 	const weight = 1000 // in columns: a statement reads at most about a thousand tables
 	if err := b.spend(weight); err != nil {
 		return nil, b.src.Locate(ref.Pos.Offset, err)
@@ -159,7 +159,7 @@ func (b *binder) bindWith(w *namedQuery) (*result, error) {
 }
 
 // source returns the table that FROM names, as it is now or was in a version.
-func (b *binder) source(ref *parser.TableRef) (*catalog.Table, error) {
+func (b *binder) source(ref *ast.TableRef) (*catalog.Table, error) {
 	if ref.Version == nil {
 		return b.readable(ref.Name, true)
 	}

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/internal/aggregate"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // comparisonsPerUnit prices the search for an equal key or aggregate, so that a query may have one
@@ -18,7 +18,7 @@ const comparisonsPerUnit = 128
 func (q *selection) isGrouped() bool { return q.keys != nil || q.aggregates != nil }
 
 // aggregate binds a call of one, and returns the variable that holds its result.
-func (q *selection) aggregate(call *parser.Call) (_ *expr.Expr, err error) {
+func (q *selection) aggregate(call *ast.Call) (_ *expr.Expr, err error) {
 	name := aggregate.Name(call.Name)
 	a, argType := aggregated{distinct: call.Distinct && name != aggregate.Min && name != aggregate.Max}, types.Type{}
 	switch {
@@ -50,7 +50,7 @@ func (q *selection) aggregate(call *parser.Call) (_ *expr.Expr, err error) {
 	return q.ref(a.id), q.spend(len(q.aggregates) / comparisonsPerUnit)
 }
 
-func (q *selection) addKey(e parser.Expr) error {
+func (q *selection) addKey(e ast.Expr) error {
 	at, err := q.position(e, len(q.items))
 	var value *expr.Expr
 	if at >= 0 {
@@ -81,7 +81,7 @@ func (q *selection) keyFor(e *expr.Expr) *expr.Expr {
 }
 
 // group returns the relation that some items are computed over, and moves them above the grouping.
-func (q *selection) group(s *parser.Select, items []item) (_ relation, err error) {
+func (q *selection) group(s *ast.Select, items []item) (_ relation, err error) {
 	having := item{value: expr.Constant(types.BoolValue(true))}
 	if s.Having != nil {
 		having.offset = s.Having.Offset()

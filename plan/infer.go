@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/convert"
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // InferTypes finds out what else than text each column of its rows could be.
@@ -34,7 +34,7 @@ type Findings struct {
 	Filler  int64 // rows that are delimiters alone
 }
 
-func (b *binder) loadNew(s *parser.Load, o *loadOptions) error {
+func (b *binder) loadNew(s *ast.Load, o *loadOptions) error {
 	t, err := b.created(s)
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (b *binder) loadNew(s *parser.Load, o *loadOptions) error {
 	return b.writeCSV(w, source, o)
 }
 
-func (b *binder) describeCSV(s *parser.DescribeCSV) error {
+func (b *binder) describeCSV(s *ast.DescribeCSV) error {
 	o, err := b.bindOptions(s.Options, "CREATE")
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (b *binder) describeCSV(s *parser.DescribeCSV) error {
 
 // infer gives t the columns of some files, and returns the source that reads them into it. The types
 // take a pass over all the rows, read as text; again says that the source will be run too.
-func (b *binder) infer(t *catalog.Table, paths []parser.Text, o *loadOptions, again bool) (_ *CSVSource, err error) {
+func (b *binder) infer(t *catalog.Table, paths []ast.Text, o *loadOptions, again bool) (_ *CSVSource, err error) {
 	source := &CSVSource{Table: t, Spelling: o.spelling, SliceBytes: b.SliceBytes}
 	if source.Inputs, err = b.openInputs(paths, o, o.byEvenness); err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func (b *binder) infer(t *catalog.Table, paths []parser.Text, o *loadOptions, ag
 // headers in the order that they first come, or else a number for each field.
 func (b *binder) nameColumns(source *CSVSource, o *loadOptions) error {
 	d := &definition{binder: b, columnIndex: indexColumns(source.Table)}
-	add := func(name parser.Name) error {
+	add := func(name ast.Name) error {
 		if _, known := d.positions[fold(name)]; known { // mapping the fields refuses a name that comes twice
 			return nil
 		}
@@ -137,7 +137,7 @@ func (b *binder) nameColumns(source *CSVSource, o *loadOptions) error {
 		}
 		numberUnnamed(names)
 		for _, name := range matchHeader(names, source.Table).extra {
-			if err := add(parser.Name{Text: strings.TrimSpace(name)}); err != nil {
+			if err := add(ast.Name{Text: strings.TrimSpace(name)}); err != nil {
 				return err
 			}
 		}

@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
-func (b *binder) insert(s *parser.Insert) error {
+func (b *binder) insert(s *ast.Insert) error {
 	t, err := b.writable(s.Table)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (b *binder) miscounted(offset int, what string, values int, t *catalog.Tabl
 	return b.refuse(offset, fmt.Sprintf("%s has %s for %s", what, errs.Count(values, "value"), errs.Count(len(columns), "column")), "give one for each of "+quoted(names))
 }
 
-func (b *binder) bindValues(s *parser.Insert, t *catalog.Table, columns []int) (*result, error) {
+func (b *binder) bindValues(s *ast.Insert, t *catalog.Table, columns []int) (*result, error) {
 	rows := &given{span: span{len(b.variables), len(columns)}}
 	r := &result{relation: rows}
 	for _, at := range columns {
@@ -93,7 +93,7 @@ func (b *binder) writeQuery(w *write, r *result, columns []int) error {
 }
 
 // createAs defines a table by the results of a query, and returns the step that fills it.
-func (d *definition) createAs(s *parser.CreateTable) (fill func() error, _ error) {
+func (d *definition) createAs(s *ast.CreateTable) (fill func() error, _ error) {
 	if s.Node || s.Edge || s.Items != nil || s.Ends != nil {
 		return nil, d.refuse(s.Name.Offset, "a table that is made from a query has its columns, and no constraints", "create the table first, then INSERT INTO it from the query")
 	}
@@ -102,7 +102,7 @@ func (d *definition) createAs(s *parser.CreateTable) (fill func() error, _ error
 		return nil, err
 	}
 	for _, o := range r.outputs {
-		if err := d.append(parser.Name{Text: o.name, Offset: s.As.Terms[0].Pos.Offset}, catalog.Column{Type: d.variables[o.id].typ}); err != nil {
+		if err := d.append(ast.Name{Text: o.name, Offset: s.As.Terms[0].Pos.Offset}, catalog.Column{Type: d.variables[o.id].typ}); err != nil {
 			return nil, err
 		}
 	}

@@ -3,19 +3,19 @@ package plan
 import (
 	"strings"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // interval is an INTERVAL as it was written. No column holds one, so it is bound together with the
 // + or - that it stands beside.
 type interval struct {
-	text    parser.Expr
-	factors []parser.Expr
+	text    ast.Expr
+	factors []ast.Expr
 }
 
-func isInterval(t parser.TypeName) bool { return strings.EqualFold(t.Text, "INTERVAL") }
+func isInterval(t ast.TypeName) bool { return strings.EqualFold(t.Text, "INTERVAL") }
 
 func errLoneInterval() error {
 	e := errs.New(errs.Bind, "an INTERVAL can only be added to a time, or taken from one")
@@ -23,11 +23,11 @@ func errLoneInterval() error {
 }
 
 // intervalOf recognizes a cast to INTERVAL, and its products.
-func intervalOf(e parser.Expr) (interval, bool) {
+func intervalOf(e ast.Expr) (interval, bool) {
 	switch e := e.(type) {
-	case *parser.Cast:
+	case *ast.Cast:
 		return interval{text: e.Value}, isInterval(e.Type)
-	case *parser.Call:
+	case *ast.Call:
 		for i := 0; e.Name == "*" && i < 2; i++ {
 			if v, ok := intervalOf(e.Args[i]); ok {
 				v.factors = append(v.factors, e.Args[1-i])
@@ -40,16 +40,16 @@ func intervalOf(e parser.Expr) (interval, bool) {
 
 // shift returns the operation and the arguments of a call that moves a time by an INTERVAL, and
 // nothing for any other.
-func shift(e *parser.Call) (expr.Op, []parser.Expr) {
+func shift(e *ast.Call) (expr.Op, []ast.Expr) {
 	if len(e.Args) != 2 || e.Name != "+" && e.Name != "-" {
 		return "", nil
 	}
 	op := expr.Op(e.Name + " INTERVAL")
 	if by, ok := intervalOf(e.Args[1]); ok {
-		return op, append([]parser.Expr{e.Args[0], by.text}, by.factors...)
+		return op, append([]ast.Expr{e.Args[0], by.text}, by.factors...)
 	}
 	if by, ok := intervalOf(e.Args[0]); ok && op == expr.Later {
-		return op, append([]parser.Expr{e.Args[1], by.text}, by.factors...)
+		return op, append([]ast.Expr{e.Args[1], by.text}, by.factors...)
 	}
 	return "", nil
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
-	"github.com/penstockdb/penstock/parser"
 )
 
 const (
@@ -28,7 +28,7 @@ type layout struct {
 type layoutFinder func(*csv.Head) (*layout, error)
 
 // openInputs finds the files of a load, and reads how each starts.
-func (b *binder) openInputs(paths []parser.Text, o *loadOptions, find layoutFinder) (inputs []CSVInput, _ error) {
+func (b *binder) openInputs(paths []ast.Text, o *loadOptions, find layoutFinder) (inputs []CSVInput, _ error) {
 	for _, path := range paths {
 		files, err := b.find(path)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/convert"
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
@@ -14,7 +15,6 @@ import (
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // CSVSource reads files as rows of a table, and checks that each value fits its type.
@@ -66,7 +66,7 @@ func (s *CSVSource) Describe() (name, detail string) {
 	return "CsvSource", detail + ", " + humanize.IBytes(uint64(bytes)) + "; types"
 }
 
-func (b *binder) load(s *parser.Load) error {
+func (b *binder) load(s *ast.Load) error {
 	o, err := b.loadOptions(s)
 	if err != nil {
 		return err

@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // loaded returns the table of a load that does not create it.
-func (b *binder) loaded(s *parser.Load) (*catalog.Table, error) {
+func (b *binder) loaded(s *ast.Load) (*catalog.Table, error) {
 	t, err := b.writable(s.Table)
 	if t == nil && !strings.HasSuffix(errs.From(err).Hint, "?") { // no name is near
 		errs.From(err).Hint += "; MODE CREATE makes a table from the file"
@@ -25,7 +25,7 @@ func (b *binder) loaded(s *parser.Load) (*catalog.Table, error) {
 }
 
 // created returns the table of MODE CREATE, which has no columns yet.
-func (b *binder) created(s *parser.Load) (*catalog.Table, error) {
+func (b *binder) created(s *ast.Load) (*catalog.Table, error) {
 	if s.Kind != "" {
 		return nil, b.refuse(s.Table.Offset, "MODE CREATE makes a table with no key", "drop the "+s.Kind+":, or create the table first and use MODE APPEND")
 	}
@@ -37,7 +37,7 @@ func (b *binder) created(s *parser.Load) (*catalog.Table, error) {
 }
 
 // startLoad returns the write of a load, which has no input yet.
-func (b *binder) startLoad(s *parser.Load, t *catalog.Table, mode string) (*write, error) {
+func (b *binder) startLoad(s *ast.Load, t *catalog.Table, mode string) (*write, error) {
 	format := "CSV"
 	if s.Parquet {
 		format = "PARQUET"
@@ -52,7 +52,7 @@ func (b *binder) startLoad(s *parser.Load, t *catalog.Table, mode string) (*writ
 	return &write{table: t, kind: Append}, nil
 }
 
-func (b *binder) find(path parser.Text) ([]input.File, error) {
+func (b *binder) find(path ast.Text) ([]input.File, error) {
 	pattern, err := b.text(path)
 	if err != nil {
 		return nil, err

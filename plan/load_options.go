@@ -9,12 +9,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/convert"
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 type loadOptions struct {
@@ -22,10 +22,10 @@ type loadOptions struct {
 	header      bool
 	ignoreExtra bool
 	checkOnly   bool
-	rejects     *parser.Rejects
+	rejects     *ast.Rejects
 	skip        int64
-	names       []parser.Name // of COLUMNS
-	columns     []int         // for each field, as COLUMNS has it: its column, or -1
+	names       []ast.Name // of COLUMNS
+	columns     []int      // for each field, as COLUMNS has it: its column, or -1
 	dialect     csv.Dialect
 	spelling    convert.Spelling
 	encoding    input.Encoding
@@ -40,7 +40,7 @@ func (o *loadOptions) has(option string) bool {
 // infers reports whether the table is yet to be made from the files.
 func (o *loadOptions) infers() bool { return o.mode == "CREATE" }
 
-func (b *binder) loadOptions(s *parser.Load) (*loadOptions, error) {
+func (b *binder) loadOptions(s *ast.Load) (*loadOptions, error) {
 	o, err := b.bindOptions(s.Options, "")
 	if err == nil && o.mode == "" {
 		e := errs.New(errs.Syntax, "the load has no MODE")
@@ -51,7 +51,7 @@ func (b *binder) loadOptions(s *parser.Load) (*loadOptions, error) {
 }
 
 // bindOptions binds options. mode stands in for a MODE that they lack.
-func (b *binder) bindOptions(options []parser.LoadOption, mode string) (*loadOptions, error) {
+func (b *binder) bindOptions(options []ast.LoadOption, mode string) (*loadOptions, error) {
 	o := &loadOptions{mode: mode, dialect: csv.Dialect{Delimiter: ",", Quote: '"', MaxRecord: int(b.MaxRecordBytes)}}
 	given := map[string]int{}
 	o.given = given
@@ -83,7 +83,7 @@ func (b *binder) bindOptions(options []parser.LoadOption, mode string) (*loadOpt
 	return o, nil
 }
 
-func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOption) (err error) {
+func (b *binder) setOption(o *loadOptions, name string, option *ast.LoadOption) (err error) {
 	texts := make([]string, len(option.Texts))
 	for i, text := range option.Texts {
 		if texts[i], err = b.text(text); err != nil {
@@ -139,7 +139,7 @@ func (b *binder) setOption(o *loadOptions, name string, option *parser.LoadOptio
 	return err
 }
 
-func (b *binder) text(t parser.Text) (string, error) {
+func (b *binder) text(t ast.Text) (string, error) {
 	v, err := b.constant(t.Expr)
 	if err == nil && (!v.Valid || v.Type.Kind != types.Text) {
 		err = b.refuse(t.Offset(), "a text belongs here, not "+v.Literal(), "pass a string")
@@ -176,9 +176,9 @@ func numberMark(option, text string) (string, error) {
 	return text, nil
 }
 
-func dropsField(name parser.Name) bool { return name.Text == "_" && !name.Quoted }
+func dropsField(name ast.Name) bool { return name.Text == "_" && !name.Quoted }
 
-func (b *binder) fieldColumns(names []parser.Name, t *catalog.Table) ([]int, error) {
+func (b *binder) fieldColumns(names []ast.Name, t *catalog.Table) ([]int, error) {
 	if names == nil {
 		return nil, nil
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // ParquetSource reads files as rows of a table, and checks that each value fits its type. A slice is
@@ -89,7 +89,7 @@ func (s *ParquetSource) weigh() (rows int64, _ error) {
 	return rows, nil
 }
 
-func (b *binder) loadParquet(s *parser.Load) (err error) {
+func (b *binder) loadParquet(s *ast.Load) (err error) {
 	for _, option := range s.Options {
 		if word := option.Tokens[0]; !slices.Contains([]string{"MODE", "IGNORE", "REJECTS", "CHECK"}, strings.ToUpper(word.Value)) {
 			return b.refuse(word.Pos.Offset, strings.ToUpper(word.Value)+" is for CSV; Parquet has the names and types of its columns", "drop it; LOAD PARQUET takes IGNORE EXTRA COLUMNS, REJECTS INTO and CHECK ONLY")
@@ -133,7 +133,7 @@ func (b *binder) loadParquet(s *parser.Load) (err error) {
 	return b.writeLoad(w, options.rejects, options.checkOnly)
 }
 
-func (b *binder) openParquet(paths []parser.Text) (inputs []ParquetInput, _ error) {
+func (b *binder) openParquet(paths []ast.Text) (inputs []ParquetInput, _ error) {
 	for _, path := range paths {
 		files, err := b.find(path)
 		if err != nil {
@@ -195,7 +195,7 @@ func alien(f pq.Field, hint string) *errs.Error {
 }
 
 // tableOfParquet defines a table with every column that some file has, in a type that all share.
-func (b *binder) tableOfParquet(s *parser.Load, inputs []ParquetInput, dropAliens bool) (*catalog.Table, error) {
+func (b *binder) tableOfParquet(s *ast.Load, inputs []ParquetInput, dropAliens bool) (*catalog.Table, error) {
 	t, err := b.created(s)
 	if err != nil {
 		return nil, err
@@ -233,7 +233,7 @@ func (d *definition) admit(f pq.Field, offset int) error {
 	case f.Name == "" || !utf8.ValidString(f.Name):
 		return columnError(f.Name, "a column cannot be named %s", "create the table first, and add IGNORE EXTRA COLUMNS")
 	case !known:
-		return d.append(parser.Name{Text: f.Name, Offset: offset}, catalog.Column{Type: f.Type})
+		return d.append(ast.Name{Text: f.Name, Offset: offset}, catalog.Column{Type: f.Type})
 	}
 	c := &d.columnIndex.table.Columns[at]
 	common, ok := types.Common(c.Type, f.Type)

@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
-func (b *binder) needKey(t *catalog.Table, name parser.Name, what string) error {
+func (b *binder) needKey(t *catalog.Table, name ast.Name, what string) error {
 	if t.Key() != nil {
 		return nil
 	}

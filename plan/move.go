@@ -4,16 +4,16 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // Local is the location of a partition that has no handle.
 const Local = "local"
 
 // movePartition plans a compaction of all of a partition's files, whose outputs go somewhere else.
-func (b *binder) movePartition(t *catalog.Table, s *parser.Move) error {
+func (b *binder) movePartition(t *catalog.Table, s *ast.Move) error {
 	b.plan.Statement = "ALTER TABLE " + t.Name + " MOVE PARTITION"
 	spec, err := b.spec(t, s.Spec)
 	if err != nil {
@@ -49,7 +49,7 @@ func (b *binder) movePartition(t *catalog.Table, s *parser.Move) error {
 }
 
 // handle returns "" for LOCAL, which has no expression.
-func (b *binder) handle(e parser.Expr) (string, error) {
+func (b *binder) handle(e ast.Expr) (string, error) {
 	if e == nil {
 		return "", nil
 	}

@@ -6,16 +6,16 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // mostParts keeps a partition's path within what file systems allow.
 const mostParts = 16
 
-func (d *definition) partitionBy(parts []parser.Part) error {
+func (d *definition) partitionBy(parts []ast.Part) error {
 	t := d.columnIndex.table
 	if len(parts) > mostParts {
 		return d.src.Locate(parts[mostParts].Pos.Offset, errs.Hinted(errs.New(errs.Limit, "PARTITION BY has at most %d parts", mostParts), "use fewer"))
@@ -48,7 +48,7 @@ func (d *definition) distinctLevels(offset int, hint string) error {
 	return nil
 }
 
-func (d *definition) part(s *parser.Part) (p catalog.Part, _ error) {
+func (d *definition) part(s *ast.Part) (p catalog.Part, _ error) {
 	t := d.columnIndex.table
 	at, err := d.column(d.columnIndex, s.Column)
 	if err != nil {
@@ -94,7 +94,7 @@ func (d *definition) part(s *parser.Part) (p catalog.Part, _ error) {
 }
 
 // valueOf evaluates a constant as a value of type t or, if that is not known yet, as it is.
-func (b *binder) valueOf(e parser.Expr, t types.Type, unknown bool) (types.Value, error) {
+func (b *binder) valueOf(e ast.Expr, t types.Type, unknown bool) (types.Value, error) {
 	v, err := b.constant(e)
 	if err != nil || unknown {
 		return v, err
@@ -107,7 +107,7 @@ func (b *binder) valueOf(e parser.Expr, t types.Type, unknown bool) (types.Value
 	return v, nil
 }
 
-func (b *binder) spec(t *catalog.Table, s *parser.Spec) (_ catalog.Spec, err error) {
+func (b *binder) spec(t *catalog.Table, s *ast.Spec) (_ catalog.Spec, err error) {
 	scheme, spec := t.Scheme(), catalog.Spec{}
 	for _, given := range s.Levels {
 		at := slices.IndexFunc(scheme, func(l catalog.Level) bool { return catalog.Fold(l.Name) == fold(given.Name) })

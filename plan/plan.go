@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // Plan is what one statement does.
@@ -106,7 +106,7 @@ type Env struct {
 
 type binder struct {
 	Env
-	src  parser.Source
+	src  ast.Source
 	plan *Plan
 
 	variables []variable
@@ -115,7 +115,7 @@ type binder struct {
 }
 
 // Bind plans a statement that is not SET and does not begin or end a transaction.
-func Bind(s *parser.Statement, env Env) (_ *Plan, err error) {
+func Bind(s *ast.Statement, env Env) (_ *Plan, err error) {
 	b := &binder{Env: env, src: s.Source, plan: &Plan{}}
 	switch {
 	case s.Explain != nil && !s.Explain.Analyze && strings.EqualFold(s.Explain.Format, "trace"):
@@ -171,13 +171,13 @@ func (b *binder) add(workers int, source Node, transforms []Node, sinks ...Node)
 // workers returns how many workers a source of so many slices gets.
 func (b *binder) workers(slices int64) int { return int(max(1, min(b.Threads, slices))) }
 
-func (b *binder) table(name parser.Name) (*catalog.Table, error) {
+func (b *binder) table(name ast.Name) (*catalog.Table, error) {
 	t, err := b.Catalog().ByName(name.Text)
 	return t, b.src.Locate(name.Offset, err)
 }
 
 // writable returns a table whose rows Penstock owns.
-func (b *binder) writable(name parser.Name) (*catalog.Table, error) {
+func (b *binder) writable(name ast.Name) (*catalog.Table, error) {
 	t, err := b.table(name)
 	if err == nil && t.Kind == catalog.External {
 		err = b.refuse(name.Offset, "table "+errs.Quote(t.Name)+" is external, so another program writes its rows", "change the files in "+t.Location)
@@ -186,7 +186,7 @@ func (b *binder) writable(name parser.Name) (*catalog.Table, error) {
 }
 
 // readable returns a table with the columns that it has now.
-func (b *binder) readable(name parser.Name, hold bool) (*catalog.Table, error) {
+func (b *binder) readable(name ast.Name, hold bool) (*catalog.Table, error) {
 	t, err := b.table(name)
 	if err != nil {
 		return nil, err
@@ -217,7 +217,7 @@ func indexColumns(t *catalog.Table) columnIndex {
 	return x
 }
 
-func (b *binder) column(x columnIndex, name parser.Name) (int, error) {
+func (b *binder) column(x columnIndex, name ast.Name) (int, error) {
 	if i, ok := x.positions[catalog.Fold(name.Text)]; ok {
 		return i, nil
 	}
@@ -226,7 +226,7 @@ func (b *binder) column(x columnIndex, name parser.Name) (int, error) {
 	return 0, b.src.Locate(name.Offset, e)
 }
 
-func unknownColumn(name parser.Name, known []string) *errs.Error {
+func unknownColumn(name ast.Name, known []string) *errs.Error {
 	e := errs.Unknown("column", name.Text, known)
 	if _, near := errs.Nearest(name.Text, known); name.Quoted && !near {
 		e.Hint = "double quotes make a name; a text takes single quotes"

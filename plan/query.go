@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/sorter"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // result is a bound query: a relation, and which of its columns the query shows.
@@ -41,13 +41,13 @@ func (r *result) ids() []int {
 
 // namedQuery is a query that WITH named, with those that it can see itself. It is bound anew at each use.
 type namedQuery struct {
-	*parser.With
+	*ast.With
 	sees withs
 }
 
 type withs map[string]*namedQuery
 
-func (b *binder) query(q *parser.Query) error {
+func (b *binder) query(q *ast.Query) error {
 	b.plan.Statement, b.plan.Streams = "SELECT", true
 	s, stretch, fields, err := b.rowsOf(q)
 	if err != nil {
@@ -63,7 +63,7 @@ func (b *binder) query(q *parser.Query) error {
 }
 
 // rowsOf plans a query up to its last sink, which must keep only a stretch of the rows.
-func (b *binder) rowsOf(q *parser.Query) (s *stream, stretch Stretch, fields []vec.Field, _ error) {
+func (b *binder) rowsOf(q *ast.Query) (s *stream, stretch Stretch, fields []vec.Field, _ error) {
 	r, err := b.bindQuery(q, nil)
 	if err != nil {
 		return nil, stretch, nil, err
@@ -78,7 +78,7 @@ func (b *binder) rowsOf(q *parser.Query) (s *stream, stretch Stretch, fields []v
 	return b.exactly(top, r.ids()), stretch, fields, nil
 }
 
-func (b *binder) bindQuery(q *parser.Query, visible withs) (r *result, err error) {
+func (b *binder) bindQuery(q *ast.Query, visible withs) (r *result, err error) {
 	own := map[string]bool{}
 	for i := range q.With {
 		w := &q.With[i]
@@ -108,7 +108,7 @@ func (b *binder) bindQuery(q *parser.Query, visible withs) (r *result, err error
 	return &result{l, r.outputs}, err
 }
 
-func (b *binder) rowCount(e parser.Expr, otherwise int64) (int64, error) {
+func (b *binder) rowCount(e ast.Expr, otherwise int64) (int64, error) {
 	if e == nil {
 		return otherwise, nil
 	}
@@ -119,7 +119,7 @@ func (b *binder) rowCount(e parser.Expr, otherwise int64) (int64, error) {
 	return min(v.Int, math.MaxInt64/2), err // so that a limit and an offset add up
 }
 
-func (b *binder) bindUnion(terms []parser.Term, visible withs) (_ *result, err error) {
+func (b *binder) bindUnion(terms []ast.Term, visible withs) (_ *result, err error) {
 	sides := make([]*result, len(terms))
 	for i, term := range terms {
 		if term.Nested != nil {
@@ -187,7 +187,7 @@ func (b *binder) extend(r relation, values []*expr.Expr) (_ relation, ids []int)
 }
 
 // orderOutputs sorts a union, whose keys can name only its results.
-func (b *binder) orderOutputs(r *result, items []parser.OrderItem) (err error) {
+func (b *binder) orderOutputs(r *result, items []ast.OrderItem) (err error) {
 	names := &namespace{}
 	names.add("", r.outputs)
 	keys := make([]*expr.Expr, len(items))
@@ -208,7 +208,7 @@ func (b *binder) orderOutputs(r *result, items []parser.OrderItem) (err error) {
 	return nil
 }
 
-func orderBy(r relation, items []parser.OrderItem, ids []int) relation {
+func orderBy(r relation, items []ast.OrderItem, ids []int) relation {
 	o := &ordered{relation: r}
 	for i, item := range items {
 		o.keys = append(o.keys, sorter.Key{Column: ids[i], Descending: item.Descending, NullsFirst: item.NullsFirst})
@@ -217,13 +217,13 @@ func orderBy(r relation, items []parser.OrderItem, ids []int) relation {
 }
 
 // position returns the result column whose position e is, or -1 if e is no literal.
-func (b *binder) position(e parser.Expr, columns int) (int, error) {
-	literal, ok := e.(*parser.Literal)
+func (b *binder) position(e ast.Expr, columns int) (int, error) {
+	literal, ok := e.(*ast.Literal)
 	if !ok {
 		return -1, nil
 	}
 	n, err := strconv.Atoi(literal.Text)
-	if err != nil || literal.Kind != parser.NumberLiteral || n < 1 || n > columns {
+	if err != nil || literal.Kind != ast.NumberLiteral || n < 1 || n > columns {
 		return -1, b.refuse(e.Offset(), "this constant names no result column", fmt.Sprintf("give a column's name, or its position from 1 to %d", columns))
 	}
 	return n - 1, nil

@@ -5,10 +5,10 @@ import (
 	"strconv"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // rejects is a bound REJECTS INTO.
@@ -20,7 +20,7 @@ type rejects struct {
 }
 
 // writeLoad plans what becomes of the rows of a load. option may be nil.
-func (b *binder) writeLoad(w *write, option *parser.Rejects, checkOnly bool) (err error) {
+func (b *binder) writeLoad(w *write, option *ast.Rejects, checkOnly bool) (err error) {
 	var aside *rejects
 	if option != nil {
 		if aside, err = b.bindRejects(option, w.table); err != nil {
@@ -82,7 +82,7 @@ func canReject(t *catalog.Table, k *catalog.Constraint) bool {
 	return k.Kind != catalog.Cardinality && (k.Kind != catalog.Reference || k.Parent != t.ID)
 }
 
-func (b *binder) bindRejects(option *parser.Rejects, loaded *catalog.Table) (_ *rejects, err error) {
+func (b *binder) bindRejects(option *ast.Rejects, loaded *catalog.Table) (_ *rejects, err error) {
 	r, name := &rejects{limit: -1}, option.Table
 	if option.Limit != "" {
 		if r.limit, err = strconv.ParseInt(option.Limit, 10, 64); err != nil {

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // selection is one SELECT while it is bound. Its expressions are first bound over the columns of
@@ -28,7 +28,7 @@ type item struct {
 	value   *expr.Expr
 }
 
-func (b *binder) bindSelect(s *parser.Select, order []parser.OrderItem, visible withs) (_ *result, err error) {
+func (b *binder) bindSelect(s *ast.Select, order []ast.OrderItem, visible withs) (_ *result, err error) {
 	q := &selection{binder: b}
 	if err := b.spend(len(s.Items)); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (b *binder) bindSelect(s *parser.Select, order []parser.OrderItem, visible 
 	return q.finish(r, all, s.Distinct, order)
 }
 
-func (q *selection) addItems(s *parser.SelectItem) error {
+func (q *selection) addItems(s *ast.SelectItem) error {
 	if s.Value == nil {
 		return q.addStar(s)
 	}
@@ -77,7 +77,7 @@ func (q *selection) addItems(s *parser.SelectItem) error {
 		return err
 	}
 	one := item{s.Value.Text(q.src), s.Alias != nil, s.Pos.Offset, value}
-	if ref, plain := s.Value.Expr.(*parser.ColumnRef); one.aliased {
+	if ref, plain := s.Value.Expr.(*ast.ColumnRef); one.aliased {
 		one.name = s.Alias.Text
 	} else if plain {
 		one.name = of(ref.Table, q.names.byName[fold(ref.Name)])[0].name
@@ -86,7 +86,7 @@ func (q *selection) addItems(s *parser.SelectItem) error {
 	return nil
 }
 
-func (q *selection) addStar(s *parser.SelectItem) error {
+func (q *selection) addStar(s *ast.SelectItem) error {
 	switch {
 	case q.names.byName == nil:
 		return q.refuse(s.Pos.Offset, "* needs a table", "add FROM")
@@ -112,7 +112,7 @@ func (q *selection) addStar(s *parser.SelectItem) error {
 }
 
 // alias returns the result that a bare name stands for, or nil.
-func (q *selection) alias(ref *parser.ColumnRef) *item {
+func (q *selection) alias(ref *ast.ColumnRef) *item {
 	at := slices.IndexFunc(q.items, func(it item) bool { return it.aliased && catalog.Fold(it.name) == fold(ref.Name) })
 	if at < 0 || ref.Table != nil {
 		return nil
@@ -122,7 +122,7 @@ func (q *selection) alias(ref *parser.ColumnRef) *item {
 
 // itemScope is for the results, which cannot use one another.
 func (q *selection) itemScope() scope {
-	return scope{timed: true, aggregate: q.aggregate, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
+	return scope{timed: true, aggregate: q.aggregate, column: func(ref *ast.ColumnRef) (*expr.Expr, error) {
 		if q.alias(ref) != nil && q.names.byName[fold(ref.Name)] == nil {
 			return nil, errs.Hinted(errs.New(errs.Bind, "%s is a result, which another result cannot use", errs.Quote(ref.Name.Text)), "repeat its expression, or compute it in a subquery")
 		}
@@ -132,7 +132,7 @@ func (q *selection) itemScope() scope {
 
 // rowScope is for what is computed before any grouping. A column comes before an alias.
 func (q *selection) rowScope() scope {
-	return scope{timed: true, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
+	return scope{timed: true, column: func(ref *ast.ColumnRef) (*expr.Expr, error) {
 		it := q.alias(ref)
 		if it == nil || q.names.byName[fold(ref.Name)] != nil {
 			return q.resolve(q.names, ref)
@@ -150,7 +150,7 @@ func (q *selection) beforeGrouping(it *item) (*expr.Expr, error) {
 
 // groupScope is for HAVING and ORDER BY. An alias comes before a column that grouping has taken away.
 func (q *selection) groupScope() scope {
-	return scope{timed: true, aggregate: q.aggregate, column: func(ref *parser.ColumnRef) (*expr.Expr, error) {
+	return scope{timed: true, aggregate: q.aggregate, column: func(ref *ast.ColumnRef) (*expr.Expr, error) {
 		column, err := q.resolve(q.names, ref)
 		if it := q.alias(ref); it != nil && (err != nil || q.isGrouped() && q.keyFor(column) == nil) {
 			column, err = it.value, nil
@@ -160,9 +160,9 @@ func (q *selection) groupScope() scope {
 }
 
 // orderKey takes a bare name for a result before it looks for a column.
-func (q *selection) orderKey(e parser.Expr) (*expr.Expr, error) {
+func (q *selection) orderKey(e ast.Expr) (*expr.Expr, error) {
 	at, err := q.position(e, len(q.items))
-	if ref, ok := e.(*parser.ColumnRef); ok && ref.Table == nil {
+	if ref, ok := e.(*ast.ColumnRef); ok && ref.Table == nil {
 		if it := q.alias(ref); it != nil {
 			return it.value, nil
 		}
@@ -183,7 +183,7 @@ func (q *selection) orderKey(e parser.Expr) (*expr.Expr, error) {
 }
 
 // finish computes the results and, after them in all, the keys of ORDER BY.
-func (q *selection) finish(r relation, all []item, distinct bool, order []parser.OrderItem) (*result, error) {
+func (q *selection) finish(r relation, all []item, distinct bool, order []ast.OrderItem) (*result, error) {
 	shown := len(q.items)
 	values, twins := mapped(all[:shown], func(it item) *expr.Expr { return it.value }), make([]int, len(order))
 	for i, key := range all[shown:] {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // Settings are what SET changes.
@@ -101,7 +101,7 @@ func parseDuration(text string) (time.Duration, bool) {
 }
 
 // BindSet returns the settings after a SET statement.
-func BindSet(s *parser.Statement, env Env) (Settings, error) {
+func BindSet(s *ast.Statement, env Env) (Settings, error) {
 	b := &binder{Env: env, src: s.Source}
 	value, err := b.constant(s.Set.Value)
 	if err != nil {

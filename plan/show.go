@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
 func textField(name string) vec.Field  { return vec.Field{Name: name, Type: types.Of(types.Text)} }
@@ -27,7 +27,7 @@ func (b *binder) values(statement string, fields ...vec.Field) *vec.Batch {
 	return rows
 }
 
-func (b *binder) show(s *parser.Show) error {
+func (b *binder) show(s *ast.Show) error {
 	switch {
 	case s.Settings:
 		b.showSettings()
@@ -61,7 +61,7 @@ func (b *binder) showTables() error {
 	return nil
 }
 
-func (b *binder) showFiles(name parser.Name) error {
+func (b *binder) showFiles(name ast.Name) error {
 	t, partitions, err := b.contents(name)
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (b *binder) showFiles(name parser.Name) error {
 	return nil
 }
 
-func (b *binder) showPartitions(name parser.Name) error {
+func (b *binder) showPartitions(name ast.Name) error {
 	t, partitions, err := b.contents(name)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (b *binder) showPartitions(name parser.Name) error {
 }
 
 // contents returns all the partitions of a table.
-func (b *binder) contents(name parser.Name) (*catalog.Table, []catalog.Partition, error) {
+func (b *binder) contents(name ast.Name) (*catalog.Table, []catalog.Partition, error) {
 	t, err := b.readable(name, false)
 	if err != nil {
 		return nil, nil, err
@@ -116,7 +116,7 @@ func (b *binder) showHistory() error {
 	return err
 }
 
-func (b *binder) describe(name parser.Name) error {
+func (b *binder) describe(name ast.Name) error {
 	t, err := b.readable(name, false)
 	if err != nil {
 		return err

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/parser"
 )
 
-func (b *binder) showCreate(name parser.Name) error {
+func (b *binder) showCreate(name ast.Name) error {
 	t, err := b.table(name)
 	if err == nil {
 		b.showDefinition("SHOW CREATE TABLE "+t.Name, t)

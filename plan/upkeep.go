@@ -2,9 +2,9 @@ package plan
 
 import (
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/parser"
 )
 
 // Vacuum is the source that deletes the files that nothing needs, and gives a row for each.
@@ -25,7 +25,7 @@ func (v *Vacuum) Describe() (name, detail string) {
 	return "Vacuum", detail
 }
 
-func (b *binder) vacuum(s *parser.Vacuum) (err error) {
+func (b *binder) vacuum(s *ast.Vacuum) (err error) {
 	v := &Vacuum{DryRun: s.DryRun, Fields: []vec.Field{textField("path"), countField("bytes"), textField("action"), textField("reason")}}
 	if s.Table != nil {
 		if v.Table, err = b.table(*s.Table); err != nil {
@@ -40,7 +40,7 @@ func (b *binder) vacuum(s *parser.Vacuum) (err error) {
 	return err
 }
 
-func (b *binder) verify(s *parser.Verify) error {
+func (b *binder) verify(s *ast.Verify) error {
 	tables := b.Catalog().Tables()
 	if s.Table != nil {
 		t, err := b.table(*s.Table)

@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/penstockdb/penstock"
+	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/parser"
 )
 
@@ -44,7 +45,7 @@ func main() {
 
 func run(args []string) int {
 	// The first statement builds the grammar, which takes about as long as reading the flags.
-	go func() { _, _ = parser.Parse(parser.Source{Text: "COMMIT"}) }()
+	go func() { _, _ = parser.Parse(ast.Source{Text: "COMMIT"}) }()
 	var cli commands
 	flags := kong.Must(&cli, kong.Name("penstock"), kong.Help(printHelp), kong.Vars{"version": "penstock " + version()})
 	if len(args) > 0 && args[0] == completeCommand {

@@ -1,10 +1,12 @@
-package parser
+package ast
 
 import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/penstockdb/penstock/internal/token"
 )
 
 // Query is one or more selects, with what orders and limits their rows.
@@ -78,18 +80,18 @@ type Alias struct{ Name }
 
 // clauseWords are ordinary names, except as an alias without AS. Taken for one there, RIGHT would
 // turn its join into an inner one.
-var clauseWords = setOf("ANTI ASOF CROSS EXCEPT FULL INNER INTERSECT LEFT NATURAL OUTER POSITIONAL QUALIFY RETURNING RIGHT SEMI SET USING WINDOW")
+var clauseWords = token.SetOf("ANTI ASOF CROSS EXCEPT FULL INNER INTERSECT LEFT NATURAL OUTER POSITIONAL QUALIFY RETURNING RIGHT SEMI SET USING WINDOW")
 
 // Parse implements participle.Parseable.
 func (a *Alias) Parse(lex *lexer.PeekingLexer) error {
-	p := exprParser{lex: lex}
-	if p.accept("AS") {
+	p := token.Reader{PeekingLexer: lex}
+	if p.Accept("AS") {
 		if a.Name.Parse(lex) != nil {
-			return p.unexpected()
+			return p.Unexpected()
 		}
 		return nil
 	}
-	if t := lex.Peek(); t.Type == word && clauseWords[strings.ToUpper(t.Value)] {
+	if t := lex.Peek(); t.Type == token.Word && clauseWords[strings.ToUpper(t.Value)] {
 		return participle.NextMatch
 	}
 	return a.Name.Parse(lex)

@@ -1,6 +1,11 @@
-package parser
+// Package ast is the syntax tree of a statement. The tags of its fields are the grammar.
+package ast
 
-import "github.com/alecthomas/participle/v2/lexer"
+import (
+	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/penstockdb/penstock/internal/token"
+)
 
 // Statement is one statement. Of its alternatives, exactly one is set.
 type Statement struct {
@@ -125,7 +130,7 @@ type Written struct {
 // Text returns the expression as src spells it.
 func (w *Written) Text(src Source) string {
 	last := w.Tokens[len(w.Tokens)-1]
-	if last.Type == parameter && src.Text[last.Pos.Offset] == '?' {
+	if last.Type == token.Parameter && src.Text[last.Pos.Offset] == '?' {
 		last.Value = "?"
 	}
 	return src.Text[w.Tokens[0].Pos.Offset : last.Pos.Offset+len(last.Value)]

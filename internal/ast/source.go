@@ -1,5 +1,4 @@
-// Package parser turns the text of statements into syntax trees.
-package parser
+package ast
 
 import (
 	"strings"

@@ -1,25 +1,30 @@
-package parser
+package ast
 
 import (
 	"strconv"
 	"strings"
 
-	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/penstockdb/penstock/internal/token"
 )
 
 // Expr is an expression: a *Literal, *Parameter, *ColumnRef, *Call or *Cast.
 type Expr interface {
 	// Offset returns where in the statement an error about it should point.
 	Offset() int
-	height() int
+	// Height returns how deep its tree is below it.
+	Height() int
 }
 
-// place is where an expression stands, and how deep its tree is below it.
-type place struct{ offset, below int }
+// Place is where an expression stands, and how deep its tree is below it.
+type Place struct{ At, Below int }
 
-func (p place) Offset() int { return p.offset }
-func (p place) height() int { return p.below }
+// Offset implements Expr.
+func (p Place) Offset() int { return p.At }
+
+// Height implements Expr.
+func (p Place) Height() int { return p.Below }
 
 // LiteralKind is the way that a literal was written.
 type LiteralKind int
@@ -34,36 +39,39 @@ const (
 
 // Literal is a constant, not yet typed.
 type Literal struct {
-	place
+	Place
 	Kind LiteralKind
 	Text string
 }
 
 // Parameter is ? or $n.
 type Parameter struct {
-	place
+	Place
 	Number int // from 1
 }
 
 // ColumnRef names a column.
 type ColumnRef struct {
-	place
+	Place
 	Table *Name
 	Name  Name
 }
 
 // Call is an operator, in upper case, or a function, in lower case.
 type Call struct {
-	place
+	Place
 	Name     string
 	Args     []Expr
 	Star     bool // as in count(*)
 	Distinct bool // as in count(DISTINCT x)
 }
 
+// Add appends an argument.
+func (c *Call) Add(arg Expr) { c.Args, c.Below = append(c.Args, arg), max(c.Below, arg.Height()+1) }
+
 // Cast is CAST, :: or a typed literal.
 type Cast struct {
-	place
+	Place
 	Value Expr
 	Type  TypeName
 }
@@ -79,47 +87,36 @@ func (n *TypeName) Parse(lex *lexer.PeekingLexer) error {
 	if err := n.Name.Parse(lex); err != nil {
 		return err
 	}
-	p := exprParser{lex: lex}
+	p := token.Reader{PeekingLexer: lex}
 	if strings.EqualFold(n.Text, "DOUBLE") {
-		p.accept("PRECISION")
+		p.Accept("PRECISION")
 	}
-	for more := p.accept("("); more; {
+	for more := p.Accept("("); more; {
 		param, err := strconv.Atoi(lex.Peek().Value)
 		if err != nil {
-			return p.unexpected()
+			return p.Unexpected()
 		}
 		lex.Next()
-		if n.Params, more = append(n.Params, param), p.accept(","); !more {
-			return p.expect(")")
+		if n.Params, more = append(n.Params, param), p.Accept(","); !more {
+			return p.Expect(")")
 		}
 	}
 	return nil
 }
 
-// atom returns the literal or parameter that t is.
-func atom(t *lexer.Token) Expr {
-	at := place{offset: t.Pos.Offset}
+// Atom returns the literal or parameter that t is.
+func Atom(t *lexer.Token) Expr {
+	at := Place{At: t.Pos.Offset}
 	switch {
-	case t.Type == parameter:
+	case t.Type == token.Parameter:
 		n, _ := strconv.Atoi(t.Value[1:])
 		return &Parameter{at, n}
-	case t.Type == number:
+	case t.Type == token.Number:
 		return &Literal{at, NumberLiteral, t.Value}
-	case is(t, "NULL"):
+	case token.Is(t, "NULL"):
 		return &Literal{at, NullLiteral, ""}
-	case t.Type == word:
+	case t.Type == token.Word:
 		return &Literal{at, BooleanLiteral, t.Value}
 	}
-	return &Literal{at, StringLiteral, unquote(t.Value)}
-}
-
-// parseExpr is how the grammar reads an Expr. Precedence climbing takes one call for each real
-// nesting, where grammar rules would take one for each level of precedence.
-func parseExpr(lex *lexer.PeekingLexer) (Expr, error) {
-	start := lex.Cursor()
-	e, err := (&exprParser{lex: lex}).binary(0)
-	if err != nil && lex.Cursor() == start {
-		return nil, participle.NextMatch
-	}
-	return e, err
+	return &Literal{at, StringLiteral, token.Unquote(t.Value)}
 }

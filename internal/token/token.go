@@ -1,0 +1,67 @@
+// Package token has the kinds of token in a statement, and the means to test for them.
+package token
+
+import (
+	"strings"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+)
+
+// The types of token. The lexer numbers them downward in the order of its rules.
+const (
+	Word lexer.TokenType = lexer.EOF - 1 - iota
+	Quoted
+	String
+	Dots // "1.." in a range, which would otherwise lex as "1." and "."
+	Number
+	Parameter
+	_
+	Symbol
+)
+
+// Reserved are the words that cannot be a name without quotes.
+var Reserved = SetOf(`ALL AND AS ASC BETWEEN CASE CAST DESC DISTINCT ELSE END FALSE FROM GROUP HAVING ILIKE IN INTO IS JOIN
+	LIKE LIMIT NOT NULL OFFSET ON OR ORDER SELECT THEN TRUE UNION WHEN WHERE WITH`)
+
+// SetOf makes a set of the words in a text.
+func SetOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for w := range strings.FieldsSeq(words) {
+		set[w] = true
+	}
+	return set
+}
+
+// Is reports whether t is the given keyword or symbol.
+func Is(t *lexer.Token, s string) bool {
+	return (t.Type == Word || t.Type == Symbol) && strings.EqualFold(t.Value, s)
+}
+
+// Unquote returns what a token in either kind of quotes stands for.
+func Unquote(s string) string { return strings.ReplaceAll(s[1:len(s)-1], s[:1]+s[:1], s[:1]) }
+
+// Reader serves the parts of the grammar that are written by hand.
+type Reader struct{ *lexer.PeekingLexer }
+
+// Accept takes the next token if it is the given keyword or symbol.
+func (r Reader) Accept(s string) bool {
+	found := Is(r.Peek(), s)
+	if found {
+		r.Next()
+	}
+	return found
+}
+
+// Expect is Accept for a token that must follow.
+func (r Reader) Expect(s string) error {
+	if r.Accept(s) {
+		return nil
+	}
+	return r.Unexpected()
+}
+
+// Unexpected returns the error for a next token that cannot follow.
+func (r Reader) Unexpected() error {
+	return &participle.UnexpectedTokenError{Unexpected: *r.Peek()}
+}
