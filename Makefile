@@ -4,7 +4,9 @@ RACE ?= $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $(firstword $(sh
 # Tools come from PATH, or else from conda-forge into .cache.
 LINT = $(or $(shell command -v golangci-lint),$(shell .ci/install golangci-lint)/golangci-lint)
 
-.PHONY: build example test test-cluster lint generate bench
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+
+.PHONY: build example test test-cluster lint generate bench dist
 
 build:
 	CGO_ENABLED=0 go build -o bin/penstock ./cmd/penstock
@@ -33,3 +35,18 @@ generate:
 # For example: make bench BENCH='-scale 0.1 -rounds 3 load'
 bench: build
 	go run ./bench $(BENCH)
+
+# An archive for each of PLATFORMS, and their checksums. Go stamps the binary with the commit or its tag.
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=penstock-$$platform; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath -ldflags=-s -o dist/$$name/ ./cmd/penstock; \
+		cp -R LICENSE README.md docs examples dist/$$name; \
+		case $$platform in \
+		windows-*) (cd dist && zip -qr $$name.zip $$name) ;; \
+		*) tar -C dist -czf dist/$$name.tar.gz $$name ;; \
+		esac; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 penstock-* >SHA256SUMS
