@@ -104,7 +104,7 @@ func (r *Receipt) loadCells() []cell {
 		{"table", types.TextValue(r.Table)}, versionCell("version", r.Version),
 		countCell("rows_read", r.RowsRead), countCell("rows_loaded", r.RowsLoaded), countCell("rows_rejected", r.RowsRejected),
 		countCell("lines_skipped", r.LinesSkipped), countCell("bytes", r.Bytes), countCell("slices", r.Slices), countCell("partitions", int64(r.Partitions)),
-		countCell("rows_replaced", r.RowsUpdated),
+		countCell("rows_updated", r.RowsUpdated),
 	}
 }
 

@@ -82,6 +82,8 @@ func lacking(tokens []lexer.Token, at int) string {
 	case token.Is(&tokens[0], "CREATE") && !slices.ContainsFunc(tokens[:at], func(t lexer.Token) bool { return token.Is(&t, "SELECT") }):
 	case token.Is(&tokens[0], "COPY") && at > 2 && token.Is(&tokens[at-2], "TO"):
 		return "the name's extension gives the format, and CSV has a header; the one option is ESCAPE FORMULAS"
+	case token.Is(&tokens[0], "SET") && at > 2 && token.Is(&tokens[at-2], "="):
+		return "a value with a unit stands in quotes, such as '256MiB' or '15 minutes'"
 	case token.Is(t, ",") && clause == "FROM":
 		return "tables are not joined with a comma; write JOIN ... ON"
 	case strings.HasPrefix(t.Value, "'") && at > 0 && token.Is(&tokens[at-1], "FROM"):

@@ -169,7 +169,7 @@ func (b *binder) judgeAbsent(in *CSVInput, source *CSVSource, byHeader, merging 
 		return e
 	}
 	if byHeader && absent != nil {
-		b.warnOf(in, "the header lacks %s, which takes its default or NULL", quoted(absent))
+		b.warnOf(in, "the header lacks %s, and an absent column takes its default or NULL", quoted(absent))
 	}
 	return nil
 }

@@ -185,7 +185,7 @@ func (b *binder) feed(in *ParquetInput, source *ParquetSource, o *loadOptions) *
 		return columnError(needed, "the file lacks column %s, which is NOT NULL and has no default", "add the column, or give it a DEFAULT")
 	}
 	if absent != nil {
-		b.warn("%s: the file lacks %s, which takes its default or NULL", in.Name, quoted(absent))
+		b.warn("%s: the file lacks %s, and an absent column takes its default or NULL", in.Name, quoted(absent))
 	}
 	return nil
 }

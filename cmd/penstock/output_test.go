@@ -18,12 +18,17 @@ func TestJSONLSpellsEveryType(t *testing.T) {
 	}, "\n")+"\n")
 }
 
+func TestJSONLHasNoKeyTwice(t *testing.T) {
+	sh := newShell(t)
+	sh.want("the row", sh.jsonl("SELECT 1 AS id, 2 AS id, 3 AS id_1, 4 AS id"), `{"id":1,"id_2":2,"id_1":3,"id_3":4}`+"\n")
+}
+
 func TestOnlyALoadPrintsAReceipt(t *testing.T) {
 	sh := newShell(t)
 	sh.want("silent statements", sh.jsonl("SET threads = 2; BEGIN;"+createPerson+"COMMIT; BEGIN; DROP TABLE person; ROLLBACK"), "")
 	sh.write("people.csv", "id,name\n1,Ada\n\n2,Bo\n")
 	sh.want("receipt", sh.jsonl("SET slice_bytes = 8;"+loadPeople, "--threads", "2"),
-		`{"table":"person","version":2,"rows_read":2,"rows_loaded":2,"rows_rejected":0,"lines_skipped":1,"bytes":20,"slices":3,"partitions":2,"rows_replaced":0}`+"\n")
+		`{"table":"person","version":2,"rows_read":2,"rows_loaded":2,"rows_rejected":0,"lines_skipped":1,"bytes":20,"slices":3,"partitions":2,"rows_updated":0}`+"\n")
 }
 
 func TestJSONLErrorHasItsFieldsAndComesLast(t *testing.T) {

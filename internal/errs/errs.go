@@ -98,7 +98,11 @@ func From(err error) *Error {
 		return &Error{Code: Canceled, Message: "the statement was stopped at its deadline", Err: err}
 	}
 	if p, ok := errors.AsType[*fs.PathError](err); ok {
-		return &Error{Code: IO, File: p.Path, Message: fmt.Sprintf("cannot %s it: %v", p.Op, p.Err), Hint: remedy(err), Err: err}
+		verb := p.Op
+		if verb == "stat" { // to a user, looking a file up is part of opening it
+			verb = "open"
+		}
+		return &Error{Code: IO, File: p.Path, Message: fmt.Sprintf("cannot %s it: %v", verb, p.Err), Hint: remedy(err), Err: err}
 	}
 	return &Error{Code: IO, Message: err.Error(), Hint: remedy(err), Err: err}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"strconv"
 
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -22,10 +23,28 @@ func JSONLines(fields []vec.Field) Encoder {
 	j.encoder = json.NewEncoder(&j.encoded)
 	j.encoder.SetEscapeHTML(false)
 	opener := "{"
-	for _, f := range fields {
-		j.keys, opener = append(j.keys, append(j.text([]byte(opener), f.Name), ':')), ","
+	for _, name := range distinctNames(fields) {
+		j.keys, opener = append(j.keys, append(j.text([]byte(opener), name), ':')), ","
 	}
 	return j
+}
+
+// distinctNames numbers a name that comes again, since a reader of JSON keeps only one value of a key.
+func distinctNames(fields []vec.Field) (names []string) {
+	taken, last := map[string]bool{}, map[string]int{}
+	for _, f := range fields {
+		taken[f.Name] = true
+	}
+	for _, f := range fields {
+		name := f.Name
+		n, again := last[name]
+		for again && taken[name] {
+			n++
+			name = f.Name + "_" + strconv.Itoa(n)
+		}
+		names, taken[name], last[f.Name] = append(names, name), true, n
+	}
+	return names
 }
 
 func (j *jsonLines) text(out []byte, s string) []byte {
