@@ -107,17 +107,27 @@ func (b *bounds) encode(t types.Type) (low, high []byte) {
 
 // textBounds shortens long bounds to valid UTF-8 that still encloses every value.
 func textBounds(low, high []byte) ([]byte, []byte) {
-	low = append([]byte{}, bytes.ToValidUTF8(low[:min(len(low), boundBytes)], nil)...)
-	if len(high) <= boundBytes {
-		return low, append([]byte{}, high...)
+	low, whole, high := validStart(low), len(high), validStart(high)
+	if len(high) == whole {
+		return low, high
 	}
-	for high = bytes.ToValidUTF8(high[:boundBytes], nil); len(high) > 0; {
+	for len(high) > 0 {
 		r, n := utf8.DecodeLastRune(high)
 		if high = high[:len(high)-n]; utf8.ValidRune(r + 1) {
 			return low, utf8.AppendRune(high, r+1)
 		}
 	}
 	return nil, nil
+}
+
+// validStart copies as much of a text as a bound keeps, up to any byte that is not UTF-8, which another
+// program's file may hold.
+func validStart(text []byte) []byte {
+	end := min(len(text), boundBytes)
+	for !utf8.Valid(text[:end]) {
+		end--
+	}
+	return append([]byte{}, text[:end]...)
 }
 
 func appendDecimal(dst []byte, d decimal128.Num) []byte {

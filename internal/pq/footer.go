@@ -58,6 +58,9 @@ func Open(name string, in io.ReaderAt, size int64) (_ *File, err error) {
 	if err := f.readAt(tail, size-int64(len(tail))); err != nil {
 		return nil, err
 	}
+	if string(tail[4:]) == encryptedMagic {
+		return nil, &errs.Error{Code: errs.Bind, File: name, Message: "the file is encrypted Parquet, which Penstock does not read", Hint: "write it again without encryption"}
+	}
 	length := int64(binary.LittleEndian.Uint32(tail))
 	if string(tail[4:]) != magic || length > size-int64(len(magic)+len(tail)) {
 		return nil, f.damaged(ErrNoFooter)
@@ -77,8 +80,28 @@ func Open(name string, in io.ReaderAt, size int64) (_ *File, err error) {
 	if !ok {
 		return nil, f.damaged(errors.New("its row groups do not match its schema"))
 	}
+	dropUnsureBounds(meta)
 	f.Footer = newFooter(meta, leaves, encoded)
 	return f, nil
+}
+
+// dropUnsureBounds leaves only the bounds that are in the order of their type, since no others may prune
+// rows or be copied to a file that declares that order. Readers trust the deprecated pair by the name
+// of its writer, which a copy would change.
+func dropUnsureBounds(meta *format.FileMetaData) {
+	for _, g := range meta.RowGroups {
+		for i := range g.Columns {
+			stats := &g.Columns[i].MetaData.Statistics
+			if stats.Min, stats.Max = nil, nil; i >= len(meta.ColumnOrders) || !typeOrder(meta.ColumnOrders[i]) {
+				stats.MinValue, stats.MaxValue = nil, nil
+			}
+		}
+	}
+}
+
+func typeOrder(o format.ColumnOrder) bool {
+	_, ok := o.Value.(*format.TypeDefinedOrder)
+	return ok
 }
 
 func (f *File) readAt(p []byte, offset int64) error {

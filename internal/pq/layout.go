@@ -202,7 +202,8 @@ func (l *leaf) columns() (out []stored) {
 }
 
 func (l *Layout) footer() format.FileMetaData {
-	meta := format.FileMetaData{Version: 2, CreatedBy: "penstock version 1", KeyValueMetadata: l.metadata}
+	// The format asks for version 1, whatever the encodings.
+	meta := format.FileMetaData{Version: 1, CreatedBy: "penstock version 1", KeyValueMetadata: l.metadata}
 	meta.Schema = append(meta.Schema, format.SchemaElement{Name: "schema", NumChildren: thrift.New(int32(len(l.fields)))})
 	for _, field := range l.fields {
 		meta.Schema = append(meta.Schema, field.elements...)

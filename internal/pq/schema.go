@@ -10,7 +10,7 @@ import (
 	"github.com/penstockdb/penstock/internal/types"
 )
 
-const magic = "PAR1"
+const magic, encryptedMagic = "PAR1", "PARE"
 
 var protocol = new(thrift.CompactProtocol)
 
