@@ -111,3 +111,16 @@ func TestDamagedParquetIsNeverAnInternalError(t *testing.T) {
 		t.Error("no damage was noticed")
 	}
 }
+
+// Spelled out at once, the rows of one batch would be past the reach of Arrow's offsets.
+func TestLongTextThatADictionaryRepeatsIsReadInPieces(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "long.parquet")
+	pyarrow(t, `
+import sys, pyarrow as pa, pyarrow.parquet as pq
+texts = pa.DictionaryArray.from_arrays(pa.array([0, 0, 0, None, 1] * 20, pa.int32()), ["x" * 900_000, "y"])
+pq.write_table(pa.table({"s": texts}), sys.argv[1])`, path)
+	db, _ := newDB(t, Options{})
+	mustExec(t, db, "SET memory_limit = '48 MiB'")
+	mustExec(t, db, "LOAD PARQUET ? INTO t MODE CREATE", path)
+	wantRows(t, db, "SELECT count(*), count(s), sum(length(s)) FROM t", "100|80|54000020")
+}

@@ -2,6 +2,7 @@ package flight
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -140,6 +141,14 @@ func endGroup(file *pq.Writer, encoder *pq.Encoder) error {
 	}
 	defer group.Release()
 	return file.Append(group)
+}
+
+// ListActions names what DoAction takes, as Flight asks of a service that has actions.
+func (*service) ListActions(_ *arrowflight.Empty, stream arrowflight.FlightService_ListActionsServer) error {
+	return cmp.Or(
+		stream.Send(&arrowflight.ActionType{Type: actionPrepare, Description: "Expect segments at the DATABASE/HANDLE in the body."}),
+		stream.Send(&arrowflight.ActionType{Type: actionRelease, Description: "Delete the segments that the body names, one a line."}),
+	)
 }
 
 // DoAction prepares a place, or releases segments. It has no results but its status.

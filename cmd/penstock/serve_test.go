@@ -157,6 +157,7 @@ token = flight.FlightCallOptions(headers=[(b"authorization", b"Bearer " + os.env
 ticket = client.get_flight_info(info.descriptor, token).endpoints[0].ticket
 rows = client.do_get(ticket, token).read_all()
 rows.validate(full=True)
+assert [action.type for action in client.list_actions(token)] == ["prepare", "release"]
 print(info.total_records, rows.schema == info.schema, rows.to_pylist() == parquet.read_table(sys.argv[2]).to_pylist())
 print(json.dumps(rows.to_pylist(), default=str))
 try:

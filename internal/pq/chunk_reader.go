@@ -23,6 +23,7 @@ type chunkReader struct {
 	leaf       *leaf // nil if the file lacks the column
 	left       int64 // rows not yet in a page
 	dictionary vec.Vector
+	longest    int // of the dictionary's texts
 
 	valid   []byte     // of the current page; empty if it has no NULL
 	rows    int        // of the current page
@@ -38,8 +39,12 @@ type readScratch struct {
 	inflated, levels []byte
 }
 
-// available returns how many rows the current page has left, after moving to one that has some.
-func (c *chunkReader) available() (int, error) {
+// spelledBytes bounds the text that one read spells out of a dictionary. A page of a few bytes can
+// stand for more than a vector's 32-bit offsets reach.
+const spelledBytes = 4 << 20
+
+// available returns how many rows, up to most, the next read may take, after moving to a page that has some.
+func (c *chunkReader) available(most int) (int, error) {
 	for c.row == c.rows {
 		header, body, err := c.page()
 		if err != nil {
@@ -49,7 +54,17 @@ func (c *chunkReader) available() (int, error) {
 			return 0, err
 		}
 	}
-	return c.rows - c.row, nil
+	n := min(most, c.rows-c.row)
+	if len(c.numbers) == 0 || n*c.longest <= spelledBytes {
+		return n, nil
+	}
+	room := spelledBytes
+	for i, number := range c.numbers[c.value:][:c.present(n)] {
+		if room -= len(c.dictionary.Text(int(number))); room < 0 {
+			return max(1, i), nil
+		}
+	}
+	return n, nil
 }
 
 // enter makes a page the current one, or the dictionary.
@@ -80,7 +95,12 @@ func (c *chunkReader) decodePage(header *format.PageHeader, body []byte) (err er
 	if n > 8*len(body) {
 		return errTooFew
 	}
-	return c.decoder.values(&c.dictionary, c.leaf, format.Plain, body, n)
+	err = c.decoder.values(&c.dictionary, c.leaf, format.Plain, body, n)
+	c.longest = 0
+	for i := 0; i < n && err == nil && c.dictionary.Type.Kind == types.Text; i++ {
+		c.longest = max(c.longest, len(c.dictionary.Text(i)))
+	}
+	return err
 }
 
 // split decompresses a data page of either version and cuts it apart. The levels stay encoded.

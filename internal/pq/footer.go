@@ -115,7 +115,11 @@ func (f *File) readAt(p []byte, offset int64) error {
 	return err
 }
 
+// damaged blames the file's bytes, unless the cause is an error for users already.
 func (f *File) damaged(cause error) error {
+	if e, ok := errors.AsType[*errs.Error](cause); ok {
+		return e
+	}
 	e := errs.Damaged(f.name, "%v", cause)
 	e.Err = cause
 	return e

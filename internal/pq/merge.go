@@ -140,11 +140,11 @@ func (m *Merger) readAs(c *mergeColumn, in leaf, rows int64) *chunkReader {
 func (m *Merger) recode(c *mergeColumn, in leaf, rows int64, dropped []int64) error {
 	r := m.readAs(c, in, rows)
 	for row := int64(0); row < rows; {
-		n, err := r.available()
+		n, err := r.available(pageRows / 8)
 		if err != nil {
 			return err
 		}
-		if n = min(n, pageRows/8); len(dropped) > 0 {
+		if len(dropped) > 0 {
 			if n = int(min(int64(n), dropped[0]-row)); n == 0 {
 				r.read(&m.batch, 1)
 				row, dropped = row+1, dropped[1:]

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
@@ -95,6 +96,10 @@ func (p *pageReader) inflate(buf *[]byte, src []byte, size int) ([]byte, error) 
 	out, err := parquet.LookupCompressionCodec(p.codec).Decode(vec.Resize((*buf)[:0], size+64), src)
 	if err == nil && len(out) != size {
 		err = errors.New("a page has the wrong size")
+	}
+	// The library knows LZ4 in Hadoop's frames only where a frame is one block.
+	if err != nil && (p.codec == format.Lz4 || p.codec == format.LZO) {
+		err = &errs.Error{Code: errs.Bind, File: p.file.name, Message: fmt.Sprintf("the file is compressed with %s, which Penstock does not read", p.codec), Hint: "write it again with Snappy, Zstandard or LZ4_RAW"}
 	}
 	*buf = out
 	return out, err

@@ -58,7 +58,7 @@ func (r *Reader) Start(f *File, group int) (bytes int64, err error) {
 func (r *Reader) Has(i int) bool { return r.chunks[i].leaf != nil }
 
 // Next returns up to most rows, valid until the next call, or nil at the end of the row group.
-// A batch never spans pages, which bounds its bytes.
+// A batch never spans pages, which with spelledBytes bounds its bytes.
 func (r *Reader) Next(most int) (_ *vec.Batch, err error) {
 	defer r.file.recoverInto(&err)
 	n := int(min(r.left, int64(most)))
@@ -67,11 +67,9 @@ func (r *Reader) Next(most int) (_ *vec.Batch, err error) {
 	}
 	for i := range r.chunks {
 		if c := &r.chunks[i]; c.leaf != nil {
-			available, err := c.available()
-			if err != nil {
+			if n, err = c.available(n); err != nil {
 				return nil, err
 			}
-			n = min(n, available)
 		}
 	}
 	for i, out := range r.batch.Columns {

@@ -33,11 +33,11 @@ func (r *Reader) Narrow(i int, value types.Value) (_ int64, err error) {
 	wanted.Append(value)
 	start, first, end := c.next, r.left, int64(0)
 	for row := int64(0); row < r.left; row += int64(values.Len) {
-		n, err := c.available()
+		n, err := c.available(pageRows / 8)
 		if err != nil {
 			return 0, err
 		}
-		c.read(values, min(n, pageRows/8))
+		c.read(values, n)
 		if from, to := r.scratch.extentOf(wanted, values); from < to {
 			first, end = min(first, row+int64(from)), row+int64(to)
 		}
