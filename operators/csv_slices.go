@@ -98,7 +98,10 @@ func (s *csvSlices) assign(t *exec.Task, slice *csvSlice) (from int64, err error
 	if slice.input, from = s.input, start+s.offset; in.Stream() {
 		err = s.fill(t, slice, in)
 	} else {
-		slice.bytes = min(s.SliceBytes, end-from)
+		// The last two share what is left, so that no worker ends on a sliver while another has a whole slice.
+		if slice.bytes = min(s.SliceBytes, end-from); s.Slices(end-from) == 2 {
+			slice.bytes = (end - from + 1) / 2
+		}
 		slice.last = from+slice.bytes == end
 	}
 	if s.offset += slice.bytes; slice.last {

@@ -23,7 +23,7 @@ func (c *Converter) integers(out *vec.Vector, in column, values []int64, epoch *
 		return
 	}
 	for row := 0; row < len(values); row++ {
-		plain := plainIntegers(values, in, row, most)
+		plain := plainIntegers(values, in, shortIntegers(values, &in, row, most), most)
 		for ; epoch != nil && row < plain; row++ {
 			var misfit *types.Misfit
 			if values[row], misfit = epoch.Ticks(values[row], t); misfit != nil {

@@ -4,7 +4,7 @@ package csv
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C asm . -out ../index_amd64.s -pkg csv
+//go:generate go run -C ../asm . -out ../csv/index_amd64.s -pkg csv
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 

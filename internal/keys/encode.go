@@ -35,7 +35,8 @@ type Keys struct {
 	present         vec.Vector
 	ordinals        [][]int64
 	scratch         [][]int64
-	suspects        []int32
+	missing         []int32
+	streaks         []streak
 	picked          vec.Batch
 	floats          []vec.Vector
 	encoded         vec.Rows

@@ -1,6 +1,10 @@
 package keys
 
-import "github.com/penstockdb/penstock/internal/vec"
+import (
+	"slices"
+
+	"github.com/penstockdb/penstock/internal/vec"
+)
 
 // Index is a set's keys in memory, to be probed by many workers at once.
 type Index struct {
@@ -40,8 +44,7 @@ func (x *Index) Build(s *Set, share Share) (err error) {
 // A first look at every key's home, with no branch, lets the cache misses overlap. Only the keys that it
 // leaves in doubt are searched one by one, and find their line loaded.
 func (x *Index) Missing(k *Keys) []int32 {
-	k.suspects = vec.Resize(k.suspects, len(k.hashes))
-	missing := k.suspects[:0]
+	k.missing = k.missing[:0]
 	if len(k.ends) > 0 {
 		for _, hash := range k.hashes {
 			t := &x.wide[shardOf(hash)]
@@ -49,26 +52,51 @@ func (x *Index) Missing(k *Keys) []int32 {
 		}
 		for i, hash := range k.hashes {
 			if t := &x.wide[shardOf(hash)]; t.hashes[t.find(hash, k.key(i))] == 0 {
-				missing = append(missing, k.rows[i])
+				k.missing = append(k.missing, k.rows[i])
 			}
 		}
-		return missing
+		return k.missing
 	}
-	for _, i := range x.doubted(k.hashes, k.suspects) {
-		if hash := k.hashes[i]; !x.narrow[shardOf(hash)].has(hash) {
-			missing = append(missing, k.rows[i])
+	k.streaks = vec.Resize(k.streaks, len(k.hashes)+1)
+	for _, s := range x.doubted(streaksOf(k.hashes, k.streaks)) {
+		absent, from := s.bits&^x.narrow[shardOf(s.id)].find(s.id).bits, len(k.missing)
+		for i := s.last; absent != 0 && i >= 0 && k.hashes[i]&^wordMask == s.id; i-- {
+			if absent>>(k.hashes[i]&wordMask)&1 != 0 {
+				k.missing = append(k.missing, k.rows[i])
+			}
 		}
+		slices.Reverse(k.missing[from:])
 	}
-	return missing
+	return k.missing
 }
 
-func (x *Index) doubted(hashes []uint64, suspects []int32) []int32 {
-	n := 0
+// streak is consecutive narrow keys of one word. Looking it up once also brings the cache misses of
+// sorted keys close enough together to overlap.
+type streak struct {
+	word
+	last int // of its keys
+}
+
+// streaksOf has no branch, since the end of a streak cannot be predicted. out has room for one
+// more than the hashes.
+func streaksOf(hashes []uint64, out []streak) []streak {
+	n, id, bits := 0, uint64(wordMask), uint64(0) // no word has that id
 	for i, hash := range hashes {
-		suspects[n] = int32(i)
-		n += 1 ^ x.narrow[shardOf(hash)].near(hash)
+		starts := oneIf(hash&^wordMask != id)
+		n, id, bits = n+starts, hash&^wordMask, bits&uint64(starts-1)|1<<(hash&wordMask)
+		out[n] = streak{word{id, bits}, i}
 	}
-	return suspects[:n]
+	return out[1 : n+1]
+}
+
+// doubted keeps the streaks that have a key which is not near its home.
+func (x *Index) doubted(streaks []streak) []streak {
+	n := 0
+	for _, s := range streaks {
+		streaks[n] = s
+		n += oneIf(s.bits&^x.narrow[shardOf(s.id)].near(s.id) != 0)
+	}
+	return streaks[:n]
 }
 
 func oneIf(b bool) int {

@@ -44,13 +44,19 @@ func (w words) find(id uint64) *word {
 
 func (w words) has(hash uint64) bool { return w.find(hash&^wordMask).bits>>(hash&wordMask)&1 != 0 }
 
-// near reports whether a key is in its home or the slot after. It has no branch, so the cache misses
-// of many calls overlap.
-func (w words) near(hash uint64) int {
-	id := hash &^ wordMask
-	pair := w[w.home(id):][:2]
-	bits := pair[0].bits&-uint64(oneIf(pair[0].id == id)) | pair[1].bits&-uint64(oneIf(pair[1].id == id))
-	return int(bits >> (hash & wordMask) & 1)
+// near returns the bits of a word if it is in its home or the slot after, and else none. It has no
+// branch, so the cache misses of many calls overlap.
+func (w words) near(id uint64) uint64 {
+	at := w.home(id)
+	return w[at].bitsOf(id) | w[at+1].bitsOf(id)
+}
+
+func (w *word) bitsOf(id uint64) uint64 {
+	bits := w.bits
+	if w.id != id {
+		bits = 0
+	}
+	return bits
 }
 
 // addEntries adds those of a narrow run. It returns how many words are new, and whether any key was not.

@@ -43,6 +43,8 @@ type chunkWriter struct {
 	chunk   chunk
 	bounds  bounds
 	bloom   bloomBuilder
+	// lastBytes is what the pages of the chunk before took, which spares this one's most regrowing.
+	lastBytes int
 	// pyarrow reads a column that another writer called a category only from PLAIN or a dictionary.
 	plainTexts bool
 
@@ -111,6 +113,9 @@ func (w *chunkWriter) writeDataPage(values, nulls int, encoding format.Encoding)
 	w.chunk.meta.Statistics.NullCount += int64(nulls)
 	w.uses(format.RLE)
 	w.uses(encoding)
+	if w.chunk.pages == nil {
+		w.chunk.pages = mem.Buffer(w.lastBytes)[:0]
+	}
 	w.chunk.pages, err = w.appendPage(w.chunk.pages, &header, w.body)
 	return err
 }
@@ -179,6 +184,7 @@ func (w *chunkWriter) finish() (chunk, error) {
 		w.uses(format.Plain)
 	}
 	done := w.chunk
+	w.lastBytes = len(done.pages)
 	done.meta.Type, done.meta.Codec, done.meta.PathInSchema = physicalType(w.Type), format.Snappy, []string{w.Name}
 	done.meta.DataPageOffset = int64(len(done.dictionary))
 	done.meta.Statistics.MinValue, done.meta.Statistics.MaxValue = w.bounds.encode(w.Type)

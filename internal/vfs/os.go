@@ -104,3 +104,10 @@ func (w *osWriter) Write(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+func (w *osWriter) Close() error {
+	if w.started > 0 { // many small files are best left to one sync
+		startWriteback(w.File, w.started, w.written-w.started)
+	}
+	return w.File.Close()
+}

@@ -1,4 +1,4 @@
-module github.com/penstockdb/penstock/internal/csv/asm
+module github.com/penstockdb/penstock/internal/asm
 
 go 1.26.8
 

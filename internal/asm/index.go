@@ -1,5 +1,3 @@
-// Command asm generates the AVX2 twin of indexPortable. It is a module of its own, so that
-// programs which import Penstock do not depend on avo.
 package main
 
 import (
@@ -13,8 +11,8 @@ const (
 	unroll = 8  // positions written at once, whether or not that many are left
 )
 
-func main() {
-	build.ConstraintExpr("!purego")
+// index generates the twin of indexPortable.
+func index() {
 	build.TEXT("indexAVX2", build.NOSPLIT, "func(text *byte, from, to int, delimiter, quote byte, marks *int32) (count, lineEnds int, quotes, high uint64)")
 	text := build.Load(build.Param("text"), build.GP64())
 	at := build.Load(build.Param("from"), build.GP64())
@@ -28,6 +26,8 @@ func main() {
 	build.Label("block")
 	build.CMPQ(at, to)
 	build.JGE(operand.LabelRef("done"))
+	build.Comment("A slice is larger than the cache, and the processor's own prefetching stops at each page.")
+	build.PREFETCHT0(operand.Mem{Base: text, Index: at, Scale: 1, Disp: 4096})
 	halves := [2]reg.VecVirtual{build.YMM(), build.YMM()}
 	for i, half := range halves {
 		build.VMOVDQU(operand.Mem{Base: text, Index: at, Scale: 1, Disp: 32 * i}, half)
@@ -61,7 +61,6 @@ func main() {
 	}
 	build.VZEROUPPER()
 	build.RET()
-	build.Generate()
 }
 
 // flatten writes the position of each bit of marks to out, and advances out.
@@ -116,11 +115,5 @@ func broadcast(b reg.Register) reg.VecVirtual {
 func constant(b byte) reg.Register {
 	r := build.GP32()
 	build.MOVL(operand.U32(b), r)
-	return r
-}
-
-func zero() reg.GPVirtual {
-	r := build.GP64()
-	build.XORQ(r, r)
 	return r
 }
