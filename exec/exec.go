@@ -45,7 +45,7 @@ type Part interface {
 	Push(t *Task, b *vec.Batch) error
 	Seal(t *Task) error
 	Merge(t *Task) error
-	// Close frees what Merge did not take. It always runs.
+	// Close frees what Merge did not take. It always runs, and may do so beside any call of another part.
 	Close()
 }
 

@@ -19,7 +19,7 @@ type Span struct {
 	Start, End time.Duration
 }
 
-// SpanKind is what a worker did in a span. All but Waiting are done by one worker at a time.
+// SpanKind is what a worker did in a span. All but Waiting and Writing are done by one worker at a time.
 type SpanKind string
 
 // The kinds.
@@ -27,6 +27,7 @@ const (
 	Starting  SpanKind = "start"
 	Waiting   SpanKind = "wait" // in the middle of a slice or of another span
 	Merging   SpanKind = "merge"
+	Writing   SpanKind = "write" // what a merge left for later
 	Finishing SpanKind = "finish"
 )
 

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -13,6 +12,7 @@ type outcome struct {
 	metrics SliceMetrics
 	parts   []Part
 	err     error
+	owed    int // writes that its merge left for later
 }
 
 func (o *outcome) close() (err error) {
@@ -25,17 +25,20 @@ func (o *outcome) close() (err error) {
 // order hands out slices and settles their outcomes in slice order.
 //
 // Invariants:
-//  1. Slices are claimed in rising order, each once, and at most window ahead of the merge. So
-//     the lowest unmerged slice always has a worker.
+//  1. Slices are claimed in rising order, each once, and at most window ahead of those retired:
+//     merged, written and closed. So the lowest unmerged slice always has a worker.
 //  2. Outcomes are settled one at a time, in order, and the first that fails or is the last ends
 //     the pipeline. What later slices did, a failure included, is never seen.
 type order struct {
 	end atomic.Int64 // no slice from here on is wanted; written under mu, and only lowered
 
 	mu       sync.Mutex
-	moved    *sync.Cond // merged or end changed
+	moved    *sync.Cond // there may be something to do, or nothing more to wait for
 	next     int
+	running  int // slices claimed and not yet delivered
 	merged   int
+	retired  int
+	ready    []*Queue // that have writes and no worker
 	window   int
 	merging  bool
 	settled  bool
@@ -57,19 +60,25 @@ func newOrder(slices int, record bool) *order {
 
 func (o *order) wanted(slice int) bool { return int64(slice) < o.end.Load() }
 
-// claim returns the next slice. A slice that is claimed is always read, so a source may make one
-// wait for the one before. After a cancellation, Finish reports it.
-func (o *order) claim(ctx context.Context) (int, bool) {
+// claim returns the next slice. Writes come first, since they free memory, and a worker with no
+// slice left stays for those of the others. A slice that is claimed is always read, so a source may
+// make one wait for the one before. After a cancellation, Finish reports it.
+func (o *order) claim(w *worker) (int, bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for o.wanted(o.next) && o.next >= o.merged+o.window {
-		o.moved.Wait()
+	for {
+		switch more := o.wanted(o.next) && w.Ctx.Err() == nil; {
+		case len(o.ready) > 0:
+			o.drain(w)
+		case more && o.next < o.retired+o.window:
+			o.next, o.running = o.next+1, o.running+1
+			return o.next - 1, true
+		case !more && o.running == 0:
+			return 0, false
+		default:
+			o.moved.Wait()
+		}
 	}
-	if !o.wanted(o.next) || ctx.Err() != nil {
-		return 0, false
-	}
-	o.next++
-	return o.next - 1, true
 }
 
 func (o *order) stopAfter(slice int) {
@@ -78,9 +87,13 @@ func (o *order) stopAfter(slice int) {
 }
 
 // deliver takes an outcome. If no other worker is merging, the caller merges all that are ready.
-func (o *order) deliver(done *outcome, merge func(*outcome) error) {
+func (o *order) deliver(done *outcome, w *worker) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	defer func() {
+		o.running--
+		o.moved.Broadcast()
+	}()
 	o.waiting[done.metrics.Slice] = done
 	if done.err != nil {
 		o.stopAfter(done.metrics.Slice)
@@ -90,24 +103,24 @@ func (o *order) deliver(done *outcome, merge func(*outcome) error) {
 	}
 	o.merging = true
 	for !o.settled && o.waiting[o.merged] != nil {
-		o.settle(o.waiting[o.merged], merge)
+		o.settle(o.waiting[o.merged], w)
 	}
 	o.merging = false
 }
 
-func (o *order) settle(ready *outcome, merge func(*outcome) error) {
+func (o *order) settle(ready *outcome, w *worker) {
 	slice, err := o.merged, ready.err
 	delete(o.waiting, slice)
-	o.mu.Unlock()
-	if succeeded(err) {
-		if mergeErr := merge(ready); mergeErr != nil {
-			err = mergeErr
+	if w.later = w.later[:0]; succeeded(err) {
+		o.mu.Unlock()
+		err = cmp.Or(w.merge(ready), err)
+		o.mu.Lock()
+	}
+	if o.enqueue(ready, w.later); ready.owed == 0 {
+		if closeErr := o.retire(ready); closeErr != nil && (succeeded(err) || errors.Is(err, ErrNoSlice)) {
+			err = closeErr
 		}
 	}
-	if closeErr := ready.close(); closeErr != nil && (succeeded(err) || errors.Is(err, ErrNoSlice)) {
-		err = closeErr
-	}
-	o.mu.Lock()
 
 	if succeeded(err) {
 		o.merged++
@@ -115,13 +128,23 @@ func (o *order) settle(ready *outcome, merge func(*outcome) error) {
 			o.timeline = append(o.timeline, ready.metrics)
 		}
 	} else if !errors.Is(err, ErrNoSlice) {
-		o.err = err
+		o.err = cmp.Or(o.err, err) // a write that failed meanwhile was of a lower slice
 	}
 	if err != nil {
 		o.settled = true
 		o.stopAfter(slice)
 	}
 	o.moved.Broadcast()
+}
+
+// retire closes a slice's parts, outside the lock, and so makes room in the window.
+func (o *order) retire(done *outcome) error {
+	o.mu.Unlock()
+	err := done.close()
+	o.mu.Lock()
+	o.retired++
+	o.moved.Broadcast()
+	return err
 }
 
 func succeeded(err error) bool { return err == nil || errors.Is(err, ErrLastSlice) }

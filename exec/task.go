@@ -14,6 +14,7 @@ type Task struct {
 	Mem *mem.Account
 
 	worker   *worker
+	operator int
 	local    any
 	scratch  int64
 	metrics  WorkerMetrics

@@ -18,6 +18,7 @@ type worker struct {
 	tasks    []*Task // the source, the transforms, then the sinks
 	sinks    []*Task
 	parts    []Part
+	later    []write // of the slice that it is merging
 	bytes    int64
 	meter    *meter
 	spans    []Span
@@ -30,8 +31,8 @@ type worker struct {
 
 func newWorker(ctx context.Context, e *Executor, p *Pipeline, id int, accounts []*mem.Account, m *meter) *worker {
 	w := &worker{position: position{Ctx: ctx}, id: id, executor: e, pipeline: p, meter: m}
-	for _, a := range accounts {
-		w.tasks = append(w.tasks, &Task{position: &w.position, Mem: a, worker: w})
+	for i, a := range accounts {
+		w.tasks = append(w.tasks, &Task{position: &w.position, Mem: a, worker: w, operator: i})
 	}
 	w.sinks = w.tasks[1+len(p.Transforms):]
 	return w
@@ -80,7 +81,7 @@ func (w *worker) work(o *order, most int) {
 		return err
 	}
 	for range most {
-		slice, ok := o.claim(w.Ctx)
+		slice, ok := o.claim(w)
 		if !ok {
 			return
 		}
@@ -88,7 +89,7 @@ func (w *worker) work(o *order, most int) {
 		start := w.executor.Elapsed()
 		err := w.run(push)
 		metrics := SliceMetrics{slice, w.id, int64(w.Row), w.bytes, start, w.executor.Elapsed()}
-		o.deliver(&outcome{metrics, w.parts, err}, w.merge)
+		o.deliver(&outcome{metrics: metrics, parts: w.parts, err: err}, w)
 	}
 }
 
@@ -170,6 +171,14 @@ func (w *worker) merge(o *outcome) (err error) {
 		w.meter.merged(o.metrics)
 	}
 	return err
+}
+
+func (w *worker) write(queued write) (err error) {
+	defer recoverInto(&err)
+	defer w.record(Writing, w.executor.Elapsed())
+	defer w.switchTo(nil)
+	w.switchTo(w.tasks[queued.operator])
+	return queued.run()
 }
 
 func (w *worker) finish() (err error) {

@@ -80,9 +80,12 @@ func (r *Report) lanes(a axis) []lane {
 	}
 	for _, s := range spans {
 		a.spread(s.Start, s.End, func(cell int, share float64) {
-			if m := &lanes[s.Worker].cells[cell]; s.Kind == exec.Waiting {
+			switch m := &lanes[s.Worker].cells[cell]; s.Kind {
+			case exec.Waiting:
 				m.waited += share
-			} else {
+			case exec.Writing:
+				m.sliced += share
+			default:
 				m.serial += share
 			}
 		})

@@ -60,10 +60,12 @@ func (s *csvSlices) read(t *exec.Task) (slice csvSlice, err error) {
 	if !in.Stream() {
 		end := from + slice.bytes
 		from = min(max(from, in.Preamble.Bytes), end)
-		if err := t.Scratch(end - from); err != nil {
+		room := min(s.SliceBytes, in.Size) // alike for all of a file's slices, so that they reuse each other's
+		if err := t.Scratch(room); err != nil {
 			return slice, err
 		}
-		slice.text = csv.NewText(int(end - from))
+		slice.text = csv.NewText(int(room))
+		slice.text.Shorten(int(end - from))
 		if err := s.opener.ReadAt(in.File, slice.text.Bytes(), from); err != nil {
 			return slice, err
 		}

@@ -1,8 +1,11 @@
 package operators
 
-import "github.com/penstockdb/penstock/storage"
+import (
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/storage"
+)
 
-// fileSeries lays row groups out in files of a target size, with at most one open. A group that is
+// fileSeries lays row groups out in files of a target size, one after another. A group that is
 // stored already takes its turn among them.
 type fileSeries struct {
 	target int64
@@ -11,13 +14,28 @@ type fileSeries struct {
 	growing bool
 	written int64
 
-	open *storage.SegmentWriter
-	done []storage.Segment
+	open  *storage.SegmentWriter
+	queue *exec.Queue // of the open file
+	done  []storage.Segment
 }
 
-func (f *fileSeries) append(group storage.Group, create func() (*storage.SegmentWriter, error)) (err error) {
+// schedule runs a write to a file, or sees that it runs after those before it.
+type schedule func(file *exec.Queue, write func() error) error
+
+// atOnce is for a sink that needs its files whole while it merges.
+func atOnce(_ *exec.Queue, write func() error) error { return write() }
+
+// afterMerge keeps writes out of the serial part of a pipeline.
+func afterMerge(t *exec.Task) schedule {
+	return func(file *exec.Queue, write func() error) error {
+		t.Later(file, write)
+		return nil
+	}
+}
+
+func (f *fileSeries) append(when schedule, group storage.Group, create func() (*storage.SegmentWriter, error)) (err error) {
 	if group.Stored != nil {
-		err = f.endFile()
+		err = f.endFile(when)
 		f.done = append(f.done, *group.Stored)
 		return err
 	}
@@ -25,11 +43,12 @@ func (f *fileSeries) append(group storage.Group, create func() (*storage.Segment
 		if f.open, err = create(); err != nil {
 			return err
 		}
+		f.queue = &exec.Queue{}
 	}
-	if err := f.open.Append(group.Encoded); err != nil || f.open.Size() < f.fullBytes() {
+	if err := when(f.queue, f.open.Place(group.Encoded)); err != nil || f.open.Size() < f.fullBytes() {
 		return err
 	}
-	return f.endFile()
+	return f.endFile(when)
 }
 
 func (f *fileSeries) fullBytes() int64 {
@@ -40,18 +59,21 @@ func (f *fileSeries) fullBytes() int64 {
 	return f.target
 }
 
-func (f *fileSeries) endFile() error {
+func (f *fileSeries) endFile(when schedule) error {
 	if f.open == nil {
 		return nil
 	}
-	segment, err := f.open.Finish()
+	segment, last, err := f.open.Finish()
+	if err != nil {
+		return err
+	}
 	f.open, f.done, f.written = nil, append(f.done, segment), f.written+segment.Bytes
-	return err
+	return when(f.queue, last)
 }
 
-// take ends the open file, and hands over all that were written since the last call.
+// take ends the open file, and hands over all that were written since the last call. No write may be waiting.
 func (f *fileSeries) take() ([]storage.Segment, error) {
-	err := f.endFile()
+	err := f.endFile(atOnce)
 	done := f.done
 	f.done = nil
 	return done, err

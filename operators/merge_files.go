@@ -123,7 +123,7 @@ func (p *mergePart) Merge(t *exec.Task) (err error) {
 	for _, g := range p.groups {
 		// Files with no rows still have a schema, which an external table must not lose.
 		if g.Stored != nil || g.Encoded.Rows > 0 || next != m && s.files.open == nil && s.files.done == nil {
-			if err := s.files.append(g.Group, create); err != nil {
+			if err := s.files.append(atOnce, g.Group, create); err != nil {
 				return err
 			}
 		}

@@ -78,7 +78,7 @@ func (p *rewritePart) Seal(t *exec.Task) error {
 func (p *rewritePart) Merge(t *exec.Task) (err error) {
 	s, g := p.sink, p.sink.scan.slices[t.Slice][0]
 	for i := 0; i < len(p.groups) && err == nil; i++ {
-		err = s.files.append(p.groups[i].Group, func() (*storage.SegmentWriter, error) { return s.run.Stage.Create(s.scan.Table, g.segment.Partition) })
+		err = s.files.append(atOnce, p.groups[i].Group, func() (*storage.SegmentWriter, error) { return s.run.Stage.Create(s.scan.Table, g.segment.Partition) })
 	}
 	if err != nil || int64(g.index+1) < g.segment.RowGroups {
 		return err

@@ -11,8 +11,8 @@ import (
 )
 
 // stageFiles writes rows to new segments. A part encodes and compresses its slice as a row group
-// for each partition; merging only appends those bytes to the open file. Rows come in the order of
-// their partitions, so one file is open however many there are.
+// for each partition; merging only gives those bytes their place in a file. Rows come in the order of
+// their partitions, so at most a file for each worker is open, and the last, however many there are.
 type stageFiles struct {
 	*plan.StageFiles
 	run       *run
@@ -32,6 +32,8 @@ type stager struct {
 	writer *storage.GroupWriter
 	piece  *vec.Batch
 }
+
+func (s *stager) Close() { s.writer.Close() }
 
 type stagePart struct {
 	groupPart
@@ -84,12 +86,12 @@ func (p *stagePart) Merge(t *exec.Task) error {
 			return err
 		}
 		if p.groups[i].partition != s.partition {
-			if err := s.files.endFile(); err != nil {
+			if err := s.files.endFile(afterMerge(t)); err != nil {
 				return err
 			}
 			s.partition = p.groups[i].partition
 		}
-		if err := s.files.append(p.groups[i].Group, create); err != nil {
+		if err := s.files.append(afterMerge(t), p.groups[i].Group, create); err != nil {
 			return err
 		}
 	}

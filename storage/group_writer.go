@@ -53,6 +53,9 @@ func (w *GroupWriter) Discard() {
 	w.unsent.Reset()
 }
 
+// Close gives w's buffers up for reuse.
+func (w *GroupWriter) Close() { w.encoder.Close() }
+
 // Handle returns where the current group goes, or "" if it stays local.
 func (w *GroupWriter) Handle() string { return w.to.Handle }
 

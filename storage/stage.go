@@ -5,8 +5,6 @@ import (
 	"sync"
 
 	"github.com/penstockdb/penstock/catalog"
-	"github.com/penstockdb/penstock/internal/pq"
-	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vfs"
 )
 
@@ -55,17 +53,60 @@ func (st *Stage) noteRemote(r retired, p RoutedPartition) {
 	st.remote = append(st.remote, r)
 }
 
-// create makes a new file in a folder of the database.
+// create names a new file in a folder of the database.
 func (st *Stage) create(folder, extension string) (name string, file vfs.Writer, err error) {
 	if name, err = st.newName(folder); err != nil {
 		return "", nil, err
 	}
 	name += extension
 	st.mu.Lock()
+	defer st.mu.Unlock()
 	st.names = append(st.names, name)
-	st.mu.Unlock()
-	file, err = st.files.Create(st.txn.store.dir, name)
-	return name, file, err
+	return name, &stagedFile{stage: st, name: name}, nil
+}
+
+// stagedFile is made by its first write, so that naming files in order does not make them one by one.
+type stagedFile struct {
+	stage *Stage
+	name  string
+	file  vfs.Writer
+	err   error // of making it
+}
+
+func (f *stagedFile) open() error {
+	if f.file == nil && f.err == nil {
+		f.file, f.err = f.stage.files.Create(f.stage.txn.store.dir, f.name)
+	}
+	return f.err
+}
+
+func (f *stagedFile) Write(p []byte) (int, error) {
+	if err := f.open(); err != nil {
+		return 0, err
+	}
+	return f.file.Write(p)
+}
+
+func (f *stagedFile) Close() error {
+	if err := f.open(); err != nil {
+		return err
+	}
+	return f.file.Close()
+}
+
+func (f *stagedFile) Abort() {
+	if f.file != nil && f.err == nil {
+		f.file.Abort()
+	}
+}
+
+// finish closes a file, or gives it up if writing it has failed.
+func finish(file vfs.Writer, err error) error {
+	if err != nil {
+		file.Abort()
+		return err
+	}
+	return file.Close()
 }
 
 // Sync makes the files durable, with their names and those of their folders (rule 2). Only then can
@@ -83,54 +124,4 @@ func (st *Stage) Discard() {
 	st.files.Remove(st.txn.store.dir, st.names...)
 	_ = st.txn.store.release(st.remote, map[string]bool{}, map[string]failedRelease{})
 	st.names, st.remote = nil, nil
-}
-
-// SegmentWriter writes one segment.
-type SegmentWriter struct {
-	*pq.Writer
-	file    vfs.Writer
-	spanned []pq.Column
-	segment Segment
-}
-
-// Create starts a segment of a partition.
-func (st *Stage) Create(t *catalog.Table, partition string) (*SegmentWriter, error) {
-	name, file, err := st.create(st.txn.view.planned(t).partitionFolder(partition), ".parquet")
-	if err != nil {
-		return nil, err
-	}
-	return &SegmentWriter{pq.NewWriter(file, pq.LayoutOf(FileColumns(t, t.Columns))), file, FileColumns(t, summarized(t)), Segment{Path: name, Partition: partition}}, nil
-}
-
-// Finish closes the file and describes it.
-func (w *SegmentWriter) Finish() (Segment, error) {
-	footer, err := w.Close()
-	if err = finish(w.file, err); err != nil {
-		return Segment{}, err
-	}
-	s := w.segment
-	s.Checksum, s.Spans = footer.Checksum, map[catalog.ColumnID]span{}
-	s.Extent = catalog.Extent{Files: 1, RowGroups: int64(footer.RowGroups()), Rows: footer.Rows(), Bytes: w.Size()}
-	for _, c := range w.spanned {
-		var all types.Span
-		for group := range footer.RowGroups() {
-			all = all.Union(footer.Span(group, c))
-		}
-		counted := spanOf(all)
-		counted.NullCount = footer.Nulls(c)
-		s.Spans[catalog.ColumnID(c.ID)] = counted
-	}
-	return s, nil
-}
-
-// Abandon closes a file that its stage will discard.
-func (w *SegmentWriter) Abandon() { w.file.Abort() }
-
-// finish closes a file, or gives it up if writing it has failed.
-func finish(file vfs.Writer, err error) error {
-	if err != nil {
-		file.Abort()
-		return err
-	}
-	return file.Close()
 }

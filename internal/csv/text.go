@@ -30,6 +30,9 @@ func NewText(n int) Text {
 	return Text{buf: mem.Buffer(start + n + Padding), start: start, end: start + n}
 }
 
+// Shorten keeps the first n bytes.
+func (t *Text) Shorten(n int) { t.end = t.start + n }
+
 // Bytes returns the text.
 func (t *Text) Bytes() []byte { return t.buf[t.start:t.end] }
 
@@ -81,7 +84,7 @@ func (t *Text) Fill(r io.Reader) (n int, ended bool, err error) {
 		got, err = r.Read(room[n:])
 		n += got
 	}
-	t.end = t.start + n
+	t.Shorten(n)
 	if err == io.EOF { // a Reader ends with io.EOF itself; a wrapped one is a failure
 		return n, true, nil
 	}

@@ -1,0 +1,49 @@
+package storage
+
+import (
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/pq"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vfs"
+)
+
+// SegmentWriter writes one segment.
+type SegmentWriter struct {
+	*pq.Writer
+	file    vfs.Writer
+	spanned []pq.Column
+	segment Segment
+}
+
+// Create starts a segment of a partition.
+func (st *Stage) Create(t *catalog.Table, partition string) (*SegmentWriter, error) {
+	name, file, err := st.create(st.txn.view.planned(t).partitionFolder(partition), ".parquet")
+	if err != nil {
+		return nil, err
+	}
+	return &SegmentWriter{pq.NewWriter(file, pq.LayoutOf(FileColumns(t, t.Columns))), file, FileColumns(t, summarized(t)), Segment{Path: name, Partition: partition}}, nil
+}
+
+// Finish describes the file, and returns its last write, which closes it.
+func (w *SegmentWriter) Finish() (_ Segment, last func() error, _ error) {
+	footer, write, err := w.PlaceFooter()
+	if err != nil {
+		return Segment{}, nil, err
+	}
+	s := w.segment
+	s.Checksum, s.Spans = footer.Checksum, map[catalog.ColumnID]span{}
+	s.Extent = catalog.Extent{Files: 1, RowGroups: int64(footer.RowGroups()), Rows: footer.Rows(), Bytes: w.Size()}
+	for _, c := range w.spanned {
+		var all types.Span
+		for group := range footer.RowGroups() {
+			all = all.Union(footer.Span(group, c))
+		}
+		counted := spanOf(all)
+		counted.NullCount = footer.Nulls(c)
+		s.Spans[catalog.ColumnID(c.ID)] = counted
+	}
+	return s, func() error { return finish(w.file, write()) }, nil
+}
+
+// Abandon closes a file that its stage will discard.
+func (w *SegmentWriter) Abandon() { w.file.Abort() }
