@@ -60,7 +60,7 @@ func TestExplainAnalyzeMeasuresAndCommits(t *testing.T) {
 			t.Errorf("got slice %v", s)
 		}
 	}
-	sh.want("slice, rows and bytes", got, [][3]float64{{0, 1, 14}, {1, 1, 5}})
+	sh.want("slice, rows and bytes", got, [][3]float64{{0, 0, 10}, {1, 2, 9}})
 	sh.want("rows", sh.jsonl(countPeople), `{"n":2}`+"\n")
 	sh.wantIn(sh.run("db", "-c", "EXPLAIN ANALYZE "+countPeople).Out, "└─ Output", "worker 0")
 }

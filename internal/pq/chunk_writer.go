@@ -99,7 +99,7 @@ func (w *chunkWriter) flushPageWith(encode func(page *vec.Vector, nulls int) (fo
 	if err != nil {
 		return err
 	}
-	w.body = append(mem.Grow(w.body, len(values)), values...)
+	w.body = append(w.body, values...)
 	defer page.Reset(0)
 	return w.writeDataPage(page.Len, nulls, encoding)
 }
@@ -151,7 +151,7 @@ func clearTail(bitmap []byte, n int) {
 
 func (w *chunkWriter) appendPage(dst []byte, header *format.PageHeader, body []byte) ([]byte, error) {
 	// parquet-go's own Snappy codec picks this library's slower, denser mode.
-	w.packed = mem.Grow(w.packed, s2.MaxEncodedLen(len(body)))
+	w.packed = vec.Resize(w.packed[:0], s2.MaxEncodedLen(len(body)))
 	packed := s2.EncodeSnappy(w.packed, body)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(packed))
 	header.CRC = int32(crc32.ChecksumIEEE(packed))

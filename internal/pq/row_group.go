@@ -93,8 +93,6 @@ func (e *Encoder) Close() {
 	for i := range e.columns {
 		mem.Recycle(e.columns[i].pending.Data)
 	}
-	mem.Recycle(e.scratch.body)
-	mem.Recycle(e.scratch.packed)
 	*e = Encoder{}
 }
 
