@@ -12,6 +12,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/round"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vfs"
@@ -33,7 +34,7 @@ type assignment struct {
 	Protocol   int
 	Statement  string
 	Parameters []types.Value
-	Settings   plan.Settings
+	Settings   physical.Settings
 	Now        time.Time
 	WorkDir    string
 	Tasks      []operators.Task

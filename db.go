@@ -13,9 +13,9 @@ import (
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/round"
 	"github.com/penstockdb/penstock/internal/vfs"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -56,7 +56,7 @@ type DB struct {
 	running sync.WaitGroup
 
 	mu       sync.Mutex
-	settings plan.Settings // that new sessions start with
+	settings physical.Settings // that new sessions start with
 	open     map[*transaction]bool
 }
 
@@ -83,7 +83,7 @@ func Open(dir string, options *Options) (*DB, error) {
 }
 
 func open(fsys vfs.FS, dir string, options Options) (_ *DB, err error) {
-	db := &DB{stores: vfs.Stores{Local: fsys, Plugin: options.ObjectStore}, workDir: options.WorkDir, settings: plan.DefaultSettings(), open: map[*transaction]bool{}}
+	db := &DB{stores: vfs.Stores{Local: fsys, Plugin: options.ObjectStore}, workDir: options.WorkDir, settings: physical.DefaultSettings(), open: map[*transaction]bool{}}
 	for name, value := range map[string]int64{"threads": int64(options.Threads), "memory_limit": options.MemoryLimit} {
 		if value != 0 && err == nil {
 			err = db.settings.Set(name, strconv.FormatInt(value, 10))

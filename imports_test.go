@@ -11,7 +11,7 @@ import (
 
 const module = "github.com/penstockdb/penstock"
 
-var engine = []string{"parser", "catalog", "exec", "storage", "plan", "operators", "explain"}
+var engine = []string{"parser", "catalog", "exec", "storage", "plan", "operators", "explain", "internal/physical"}
 
 // arrows is what each package may import of this module, besides the leaves under internal/. "."
 // is the root. A package under internal/ that is not listed is a leaf, and imports only leaves.
@@ -20,9 +20,9 @@ var arrows = map[string][]string{
 	"catalog":   nil,
 	"exec":      nil,
 	"storage":   {"catalog"},
-	"plan":      {"parser", "catalog"},
-	"operators": {"plan", "exec", "storage", "catalog"},
-	"explain":   {"plan", "exec"},
+	"plan":      {"parser", "catalog", "internal/physical"},
+	"operators": {"internal/physical", "exec", "storage", "catalog"},
+	"explain":   {"internal/physical", "exec"},
 	".":         engine,
 	"gqt":       {".", "internal/memhost"},
 	"sqldriver": {"."},
@@ -31,9 +31,10 @@ var arrows = map[string][]string{
 	"cluster/temporal": {"."},
 	"cluster/s3":       {"."},
 
-	"internal/memhost": {"storage"},
-	"internal/render":  {".", "explain"},
-	"internal/repl":    {".", "parser", "internal/render"},
+	"internal/physical": {"catalog"},
+	"internal/memhost":  {"storage"},
+	"internal/render":   {".", "explain"},
+	"internal/repl":     {".", "parser", "internal/render"},
 }
 
 // wiring is the folders of programs, which may import anything.

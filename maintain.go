@@ -12,6 +12,7 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/parser"
 	"github.com/penstockdb/penstock/plan"
@@ -101,7 +102,7 @@ func (m *maintenance) failed(ctx context.Context, log *slog.Logger, what string,
 }
 
 // due plans COMPACT TABLE ... SEALED for each table.
-func (m *maintenance) due(ctx context.Context) (due []*plan.Compaction) {
+func (m *maintenance) due(ctx context.Context) (due []*physical.Compaction) {
 	t, err := m.db.begin(ctx)
 	if err != nil {
 		m.failed(ctx, m.log, "planning", err)
@@ -124,7 +125,7 @@ func (m *maintenance) due(ctx context.Context) (due []*plan.Compaction) {
 
 // batches groups the partitions that have work. A commit costs more the more files its table has,
 // so small partitions share one, up to the bytes of one output. An external partition has its own.
-func batches(c *plan.Compaction) (all [][]catalog.Partition) {
+func batches(c *physical.Compaction) (all [][]catalog.Partition) {
 	var room int64
 	for _, p := range c.Partitions {
 		if p.Err == nil && len(p.Runs) == 0 {

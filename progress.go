@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/exec"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // Progress is how far a statement has come. It runs in steps, which are the pipelines of its plan,
@@ -28,7 +28,7 @@ func WithProgress(ctx context.Context, report func(Progress)) context.Context {
 }
 
 // progressOf returns what takes the executor's reports on a plan, or nil if nobody asked for them.
-func progressOf(ctx context.Context, p *plan.Plan) func(int, exec.Progress) {
+func progressOf(ctx context.Context, p *physical.Plan) func(int, exec.Progress) {
 	report, _ := ctx.Value(progressKey{}).(func(Progress))
 	if report == nil {
 		return nil

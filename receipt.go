@@ -1,10 +1,10 @@
 package penstock
 
 import (
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/operators"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // Receipt is what a statement wrote.
@@ -49,7 +49,7 @@ type Compacted struct {
 
 // receiptOf returns the receipt of a statement, also as rows. version is 0 if it committed
 // nothing, and began is the version that it saw.
-func receiptOf(p *plan.Plan, result *operators.Result, version, began int64) (r Receipt, _ []vec.Field, _ *vec.Batch) {
+func receiptOf(p *physical.Plan, result *operators.Result, version, began int64) (r Receipt, _ []vec.Field, _ *vec.Batch) {
 	r = Receipt{Version: version, Warnings: result.Warnings}
 	for _, change := range result.Changes {
 		if change.Table != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/parser"
 	"github.com/penstockdb/penstock/plan"
 )
@@ -24,7 +25,7 @@ type Session struct {
 	once   bool // the session ends with its transaction
 
 	mu       sync.Mutex
-	settings plan.Settings
+	settings physical.Settings
 	open     *transaction
 }
 

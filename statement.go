@@ -12,6 +12,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/operators"
@@ -27,7 +28,7 @@ type statement struct {
 	db         *DB
 	tree       *ast.Statement
 	parameters []types.Value
-	settings   plan.Settings
+	settings   physical.Settings
 	now        time.Time
 	unreached  string // a file that the workers of a cluster cannot open
 
@@ -51,11 +52,11 @@ func (st *statement) operatorEnv(snapshot *storage.Snapshot) operators.Env {
 	}
 }
 
-func (st *statement) bind(ctx context.Context, snapshot *storage.Snapshot) (*plan.Plan, error) {
+func (st *statement) bind(ctx context.Context, snapshot *storage.Snapshot) (*physical.Plan, error) {
 	st.now = time.Now()
 	env := st.env(snapshot)
 	env.Cluster = st.cluster(snapshot)
-	env.Survey = func(p *plan.Plan) (*plan.Findings, error) {
+	env.Survey = func(p *physical.Plan) (*physical.Findings, error) {
 		result, err := st.runPlan(ctx, p, st.operatorEnv(snapshot))
 		if err != nil {
 			return nil, err
@@ -66,7 +67,7 @@ func (st *statement) bind(ctx context.Context, snapshot *storage.Snapshot) (*pla
 }
 
 // runPlan runs a plan, and returns the memory that it had.
-func (st *statement) runPlan(ctx context.Context, p *plan.Plan, env operators.Env) (*operators.Result, error) {
+func (st *statement) runPlan(ctx context.Context, p *physical.Plan, env operators.Env) (*operators.Result, error) {
 	defer st.executor.Close()
 	env.Progress = progressOf(ctx, p)
 	return operators.Run(ctx, p, env)
@@ -137,7 +138,7 @@ func (st *statement) attempt(ctx context.Context, open *transaction) (*Rows, err
 }
 
 // stream runs a plan that changes nothing, as its rows are read.
-func (st *statement) stream(ctx context.Context, p *plan.Plan, snapshot *storage.Snapshot, warnings []string, end func() []string) *Rows {
+func (st *statement) stream(ctx context.Context, p *physical.Plan, snapshot *storage.Snapshot, warnings []string, end func() []string) *Rows {
 	st.streams = true
 	return streaming(ctx, p.Result, Receipt{Warnings: warnings}, func(ctx context.Context, emit func(*vec.Batch) error, final *Receipt) error {
 		defer end()
@@ -154,7 +155,7 @@ func (st *statement) stream(ctx context.Context, p *plan.Plan, snapshot *storage
 }
 
 // complete runs a plan to its end, and commits it if the transaction is its own.
-func (st *statement) complete(ctx context.Context, t *transaction, p *plan.Plan, snapshot *storage.Snapshot, own bool) (*Rows, error) {
+func (st *statement) complete(ctx context.Context, t *transaction, p *physical.Plan, snapshot *storage.Snapshot, own bool) (*Rows, error) {
 	env, output := st.operatorEnv(snapshot), vec.BatchOf(p.Result)
 	if env.Stage = t.txn.Stage(ctx); st.tree.Explain == nil {
 		env.Output = func(b *vec.Batch) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/explain"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
@@ -64,7 +65,7 @@ func (t *transaction) release() (warnings []string) {
 	return warnings
 }
 
-func (t *transaction) read(p *plan.Plan) {
+func (t *transaction) read(p *physical.Plan) {
 	for _, id := range p.Reads {
 		t.txn.Read(id)
 	}

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/screen"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // Report is a plan for display.
@@ -101,7 +101,7 @@ type location struct {
 
 // locationsOf returns none for an operator that stayed at home.
 func locationsOf(visits map[string]exec.Visit) (out []location) {
-	if _, local := visits[plan.Local]; local && len(visits) == 1 {
+	if _, local := visits[physical.Local]; local && len(visits) == 1 {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(visits)) {
@@ -133,14 +133,14 @@ func millisOf(d time.Duration) millis { return millis(math.Round(float64(d)/1e3)
 func (m millis) duration() time.Duration { return time.Duration(math.Round(float64(m) * 1e6)) }
 
 // New returns the report of a plan. If it ran, metrics has an entry for each pipeline.
-func New(p *plan.Plan, metrics []exec.Metrics) *Report {
+func New(p *physical.Plan, metrics []exec.Metrics) *Report {
 	r := &Report{Statement: p.Statement, Pipelines: []pipeline{}, Format: FormatText}
 	r.add(p, metrics, false)
 	return r
 }
 
 // AddAudit adds the pipelines that the commit ran.
-func (r *Report) AddAudit(p *plan.Plan, metrics []exec.Metrics) { r.add(p, metrics, true) }
+func (r *Report) AddAudit(p *physical.Plan, metrics []exec.Metrics) { r.add(p, metrics, true) }
 
 // Finish marks the report as analyzed, with the time of the commit and of the whole statement.
 func (r *Report) Finish(commit, wall time.Duration) {
@@ -152,7 +152,7 @@ func (r *Report) Finish(commit, wall time.Duration) {
 	}
 }
 
-func (r *Report) add(p *plan.Plan, metrics []exec.Metrics, atCommit bool) {
+func (r *Report) add(p *physical.Plan, metrics []exec.Metrics, atCommit bool) {
 	for i, planned := range p.Pipelines {
 		shown := pipeline{Partitions: planned.Workers, AtCommit: atCommit, main: planned.Main}
 		for _, node := range planned.Nodes() {

@@ -4,14 +4,14 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/aggregate"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // aggregateRows sums each slice up in a small table, and shards the states of its groups.
 type aggregateRows struct {
 	idle
-	*plan.Aggregate
+	*physical.Aggregate
 	set      *keys.Set
 	runBytes int64
 }
@@ -23,7 +23,7 @@ type groupTable struct {
 	numbers []int32
 }
 
-func newGroupTable(node *plan.Groups) (g groupTable) {
+func newGroupTable(node *physical.Groups) (g groupTable) {
 	for _, call := range node.Calls {
 		g.states = append(g.states, call.Accumulator())
 	}

@@ -5,16 +5,16 @@ import (
 
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/spill"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // buffer is the breaker that keeps rows as they are. A slice of it is the rows that start within
 // one stretch of their total weight, which no batch size, width or spill can move.
 type buffer struct {
 	idle
-	*plan.Buffer
+	*physical.Buffer
 	verdict *verdict
 	store   spill.Store
 	batches []spooled
@@ -28,7 +28,7 @@ type buffer struct {
 // extent measures some rows.
 type extent struct{ rows, weight int64 }
 
-func newBuffer(r *run, node *plan.Buffer) *buffer {
+func newBuffer(r *run, node *physical.Buffer) *buffer {
 	b := &buffer{Buffer: node, verdict: &r.verdict, starts: []extent{{}}, filled: []int64{0}}
 	if node.Like != nil {
 		b.like = r.breakers[node.Like].(*buffer)

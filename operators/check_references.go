@@ -6,9 +6,9 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // checkReferences probes the parents that have an index, and collects the keys for the others.
@@ -19,13 +19,13 @@ type checkReferences struct {
 }
 
 type probe struct {
-	plan.Reference
+	physical.Reference
 	layout keys.Layout
 	index  *keys.Index
 }
 
-func newCheckReferences(r *run, node *plan.CheckReferences) *checkReferences {
-	c, unindexed := &checkReferences{verdict: &r.verdict}, &plan.CollectKeys{New: true}
+func newCheckReferences(r *run, node *physical.CheckReferences) *checkReferences {
+	c, unindexed := &checkReferences{verdict: &r.verdict}, &physical.CollectKeys{New: true}
 	for _, ref := range node.References {
 		if parents := r.set(ref.Parents); parents.index != nil {
 			c.probes = append(c.probes, probe{ref, r.set(ref.Set).Layout, &parents.index.Index})
@@ -54,7 +54,7 @@ func (p probePart) Push(t *exec.Task, b *vec.Batch) error {
 	return p.collectPart.Push(t, b)
 }
 
-func noParent(rule *plan.Rule, key []types.Value) *errs.Error {
+func noParent(rule *physical.Rule, key []types.Value) *errs.Error {
 	hint := fmt.Sprintf("correct the value, or load that row into %s first", rule.Parent)
 	if rule.Parent == rule.Table {
 		hint = "correct the value, or add that row"

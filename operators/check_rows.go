@@ -4,14 +4,14 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // checkRows reports the rows that break a NOT NULL or a CHECK, and passes the batch on as it is.
 type checkRows struct {
-	*plan.CheckRows
+	*physical.CheckRows
 	verdict *verdict
 }
 

@@ -5,20 +5,20 @@ import (
 
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // collectKeys is the sink that turns each slice into one run of each of its sets.
 type collectKeys struct {
 	idle
-	*plan.CollectKeys
+	*physical.CollectKeys
 	sets   []*keySet
 	sieves []func() (keys.Sieve, error) // each is first called before its set gains a stored key
 }
 
-func newCollectKeys(r *run, node *plan.CollectKeys) *collectKeys {
+func newCollectKeys(r *run, node *physical.CollectKeys) *collectKeys {
 	c := &collectKeys{CollectKeys: node}
 	for _, use := range node.Uses {
 		var meets []*keys.Set

@@ -6,7 +6,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -35,7 +35,7 @@ type merge struct {
 	byRows    bool
 }
 
-func (r *run) startCompaction(ctx context.Context, p *plan.Compaction) error {
+func (r *run) startCompaction(ctx context.Context, p *physical.Compaction) error {
 	partitions, err := r.Snapshot.Segments(p.Table, nil)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (r *run) startCompaction(ctx context.Context, p *plan.Compaction) error {
 
 // pack cuts the inputs of some partitions into slices, each of which becomes a row group. One that is large already
 // stays alone, to be copied as bytes. Each merge gets a slice, even if its files have no rows.
-func (c *compaction) pack(only *plan.Compaction, settings plan.Settings) (packed [][]rowGroup) {
+func (c *compaction) pack(only *physical.Compaction, settings physical.Settings) (packed [][]rowGroup) {
 	picked := map[string]bool{}
 	for _, p := range only.Partitions {
 		picked[p.Name] = true

@@ -8,7 +8,7 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // No text is kept for the sake of a refusal. A row that fails by itself does so while its record is
@@ -16,7 +16,7 @@ import (
 
 // excerptNow shows the record of the refusal, if that is among those just pushed. Whether a
 // reference is judged this early depends on memory, so it is left for later like a key.
-func (s *csvSource) excerptNow(t *exec.Task, first int, records *csv.Records, in *plan.CSVInput) {
+func (s *csvSource) excerptNow(t *exec.Task, first int, records *csv.Records, in *physical.CSVInput) {
 	f := s.run.verdict.least.Load()
 	if f != nil && f.at.Slice == t.Slice && f.at.Row >= first && f.err.Excerpt == "" && f.rule.Parent == "" {
 		f.err.Excerpt = records.Excerpt(f.at.Row-first, &in.Dialect, s.fieldsOf(f.rule, in)...)
@@ -39,7 +39,7 @@ func (s *csvSource) annotate(f *fault) {
 	}
 }
 
-func (s *csvSource) fieldsOf(rule *plan.Rule, in *plan.CSVInput) (fields []int) {
+func (s *csvSource) fieldsOf(rule *physical.Rule, in *physical.CSVInput) (fields []int) {
 	for i, name := range catalog.Names(s.Table.Columns) {
 		if slices.Contains(rule.Columns, name) {
 			fields = append(fields, in.Fields[i])

@@ -7,14 +7,14 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/input"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // csvSlices cuts the files of a load into slices. A slice takes two turns: to get its range, which
 // for a stream means reading it, and to pass on the unfinished record. Between them it reads and
 // surveys its range in parallel with the others.
 type csvSlices struct {
-	*plan.CSVSource
+	*physical.CSVSource
 	opener *input.Opener
 
 	assigning relay
@@ -114,7 +114,7 @@ func (s *csvSlices) assign(t *exec.Task, slice *csvSlice) (from int64, err error
 	return from, err
 }
 
-func (s *csvSlices) fill(t *exec.Task, slice *csvSlice, in *plan.CSVInput) (err error) {
+func (s *csvSlices) fill(t *exec.Task, slice *csvSlice, in *physical.CSVInput) (err error) {
 	if s.stream == nil {
 		if s.stream, err = s.opener.Open(in.File); err != nil {
 			return err

@@ -11,9 +11,9 @@ import (
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // LoadCounts is what a load read.
@@ -52,7 +52,7 @@ type csvReader struct {
 	batch     *vec.Batch
 }
 
-func newCSVSource(r *run, node *plan.CSVSource) *csvSource {
+func newCSVSource(r *run, node *physical.CSVSource) *csvSource {
 	// A window stays in the cache with its columns, yet holds enough rows of a wide table for the
 	// loop over a column to be worth starting.
 	bytesPerRow := min(max(16, len(node.Table.Columns)/2), 256)
@@ -115,7 +115,7 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 		}
 	}
 	if f := r.splitter.Fault; f != nil {
-		s.run.verdict.refuse(&fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
+		s.run.verdict.refuse(&fault{rule: physical.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
 	}
 	if err := s.note(t, &slice, &r.splitter); err != nil || !s.run.verdict.refusedBy(t.Slice) {
 		return err
@@ -125,10 +125,10 @@ func (s *csvSource) Read(t *exec.Task, push exec.Push) error {
 
 // malformed reports a record, and says whether later ones are wanted too.
 func (s *csvSource) malformed(t *exec.Task, f csv.Fault) (more bool) {
-	return !s.Tolerant && s.run.verdict.report(t, &fault{rule: plan.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
+	return !s.Tolerant && s.run.verdict.report(t, &fault{rule: physical.RecordRule(s.Table), at: newRow(t.Slice, f.Row), err: f.Err})
 }
 
-func (s *csvSource) convert(t *exec.Task, r *csvReader, records *csv.Records, in *plan.CSVInput) {
+func (s *csvSource) convert(t *exec.Task, r *csvReader, records *csv.Records, in *physical.CSVInput) {
 	r.batch.Rows = records.Rows
 	for field := in.Shape.MinFields; field < in.Shape.Fields; field++ {
 		for row, text := range convert.Filled(records, field) {
@@ -147,7 +147,7 @@ func (s *csvSource) convert(t *exec.Task, r *csvReader, records *csv.Records, in
 		r.converter.Column(r.batch.Columns[i], records, field, func(misfit convert.Misfit) bool {
 			misfit.Err.Message = fmt.Sprintf("column %s: %s", s.Table.Columns[i].Name, misfit.Err.Message)
 			misfit.Err.Hint = cmp.Or(in.LayoutHint(s.Table.Columns[i].Name, *misfit.Err.Value), misfit.Err.Hint)
-			return s.run.verdict.report(t, &fault{rule: plan.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+misfit.Row), err: misfit.Err})
+			return s.run.verdict.report(t, &fault{rule: physical.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+misfit.Row), err: misfit.Err})
 		})
 	}
 }

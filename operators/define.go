@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/penstockdb/penstock/catalog"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -15,7 +15,7 @@ type RowCounts struct {
 }
 
 // define adds the changes that need no pipeline.
-func (r *run) define(ctx context.Context, p *plan.Plan) error {
+func (r *run) define(ctx context.Context, p *physical.Plan) error {
 	for _, t := range []*catalog.Table{p.CreateRejects, p.Create} {
 		if t == nil {
 			continue
@@ -51,7 +51,7 @@ func (r *run) change(c *storage.Change) {
 	r.result.Changes = append(r.result.Changes, c)
 }
 
-func (r *run) dropPartitions(d *plan.DropPartitions) error {
+func (r *run) dropPartitions(d *physical.DropPartitions) error {
 	partitions, err := r.Snapshot.Segments(d.Table, nil)
 	change, counts := &storage.Change{Kind: storage.DropPartition, Table: d.Table, Spec: d.Spec}, &RowCounts{Table: d.Table.Name}
 	for _, p := range partitions {

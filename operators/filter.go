@@ -3,13 +3,13 @@ package operators
 import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // filter passes the rows for which a condition is true. It passes those before a row on which the
 // condition fails, so that whether a LIMIT is met first does not depend on batches.
-type filter struct{ *plan.Filter }
+type filter struct{ *physical.Filter }
 
 type filterer struct {
 	test *expr.Evaluator

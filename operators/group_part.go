@@ -5,9 +5,9 @@ import (
 
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -62,7 +62,7 @@ func (p *groupPart) end(t *exec.Task) (err error) {
 	if handle := p.writer.Handle(); handle != "" {
 		t.Visit(handle, exec.Visit{Rows: rows, Bytes: p.writer.Unsent(), Wait: t.Wait(finish)})
 	} else if finish(); err == nil {
-		t.Visit(plan.Local, exec.Visit{Rows: rows, Bytes: g.Encoded.StoredSize()})
+		t.Visit(physical.Local, exec.Visit{Rows: rows, Bytes: g.Encoded.StoredSize()})
 	}
 	return cmp.Or(err, p.keep(partitionGroup{g, p.partition}))
 }

@@ -6,19 +6,19 @@ import (
 
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // groups is the breaker that merges the states of equal keys, a share of the shards a slice.
 type groups struct {
-	*plan.Groups
+	*physical.Groups
 	keys.Set
 	run    *run
 	shares int
 }
 
-func newGroups(r *run, node *plan.Groups) *groups {
+func newGroups(r *run, node *physical.Groups) *groups {
 	return &groups{Groups: node, Set: keys.Set{Payloads: true}, run: r}
 }
 

@@ -3,7 +3,7 @@ package operators
 import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // indexKeys builds the index of a parent's keys, share by share, and leaves it in the cache. If
@@ -16,7 +16,7 @@ type indexKeys struct {
 	cached   bool
 }
 
-func newIndexKeys(r *run, node *plan.IndexKeys, shards *keyShards) *indexKeys {
+func newIndexKeys(r *run, node *physical.IndexKeys, shards *keyShards) *indexKeys {
 	x := &indexKeys{set: r.set(node.Set), shards: shards}
 	if x.cached = x.set.index != nil; !x.cached && x.set.Len() > 0 {
 		x.building = r.Indexes.New(string(node.Set.Table.ID), r.Snapshot.Stamp(node.Set.Table), keys.IndexBytes(&x.set.Set))

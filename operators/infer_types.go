@@ -3,13 +3,13 @@ package operators
 import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/convert"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // inferTypes profiles columns of text. Each slice has its own profiles, which merge in order.
 type inferTypes struct {
-	*plan.InferTypes
+	*physical.InferTypes
 	result   *Result
 	profiles []convert.Profile
 }
@@ -20,7 +20,7 @@ type inferPart struct {
 	profiles []convert.Profile
 }
 
-func newInferTypes(r *run, node *plan.InferTypes) *inferTypes {
+func newInferTypes(r *run, node *physical.InferTypes) *inferTypes {
 	return &inferTypes{node, &r.result, make([]convert.Profile, node.Columns)}
 }
 
@@ -29,7 +29,7 @@ func (s *inferTypes) Part(*exec.Task) exec.Part {
 }
 
 func (s *inferTypes) Finish(*exec.Task) error {
-	s.result.Findings = &plan.Findings{Columns: s.profiles, Filler: s.result.Load.Filler}
+	s.result.Findings = &physical.Findings{Columns: s.profiles, Filler: s.result.Load.Filler}
 	return nil
 }
 

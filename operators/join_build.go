@@ -4,9 +4,9 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // joinSide is a plan.JoinSide while its statement runs. As a source it hands out the shares to be
@@ -20,7 +20,7 @@ type joinSide struct {
 	held    int64
 }
 
-func (r *run) side(node *plan.JoinSide) *joinSide {
+func (r *run) side(node *physical.JoinSide) *joinSide {
 	s, ok := r.sides[node]
 	if !ok {
 		s = &joinSide{keySet: keySet{Set: keys.Set{Layout: node.Layout, Payloads: true}}, spans: make([]types.Span, len(node.Layout))}
@@ -48,7 +48,7 @@ func (s *joinSide) Close() {
 // buildJoin shards the rows of a side.
 type buildJoin struct {
 	idle
-	*plan.BuildJoin
+	*physical.BuildJoin
 	side     *joinSide
 	runBytes int64
 }

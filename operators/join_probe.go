@@ -6,14 +6,14 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // probeJoin joins each batch with a side that is in memory.
 type probeJoin struct {
-	*plan.ProbeJoin
+	*physical.ProbeJoin
 	index     *keys.RowIndex
 	batchRows int
 }
@@ -67,7 +67,7 @@ func (p *pairs) reset() { p.rows, p.payloads, p.bytes = p.rows[:0], p.payloads[:
 
 // prober is one worker's buffers for a join.
 type prober struct {
-	*plan.ProbeJoin
+	*physical.ProbeJoin
 	batchRows int
 	keys      keys.Keys
 	matches   []keys.Match
@@ -80,7 +80,7 @@ type prober struct {
 	out           vec.Batch
 }
 
-func newProber(node *plan.ProbeJoin, batchRows int) *prober {
+func newProber(node *physical.ProbeJoin, batchRows int) *prober {
 	p := &prober{ProbeJoin: node, batchRows: batchRows, own: vec.NewBatch(node.Output())}
 	if node.Condition != nil {
 		p.test = node.Condition.Evaluator()

@@ -7,23 +7,23 @@ import (
 
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // spilledJoin is the breaker that joins with a side too large for memory. Both are sharded alike,
 // and each share of the side is indexed a piece at a time, so even one key may outgrow memory.
 type spilledJoin struct {
 	idle
-	*plan.ProbeJoin
+	*physical.ProbeJoin
 	run    *run
 	side   *joinSide
 	rows   keys.Set // those that probe, each with its position last
 	shares int
 }
 
-func newSpilledJoin(r *run, node *plan.SpilledJoin) *spilledJoin {
+func newSpilledJoin(r *run, node *physical.SpilledJoin) *spilledJoin {
 	return &spilledJoin{ProbeJoin: node.Probe, run: r, side: r.side(node.Probe.Side), rows: keys.Set{Payloads: true}}
 }
 

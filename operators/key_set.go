@@ -4,9 +4,9 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // keySet is a plan.KeySet while its statement runs.
@@ -17,7 +17,7 @@ type keySet struct {
 }
 
 // set returns the state of a set. It is called only while pipelines are built.
-func (r *run) set(p *plan.KeySet) *keySet {
+func (r *run) set(p *physical.KeySet) *keySet {
 	if s, ok := r.keySets[p]; ok {
 		return s
 	}
@@ -33,7 +33,7 @@ func (r *run) set(p *plan.KeySet) *keySet {
 	return s
 }
 
-func (r *run) sets(plans []*plan.KeySet) (sets []*keySet) {
+func (r *run) sets(plans []*physical.KeySet) (sets []*keySet) {
 	for _, p := range plans {
 		sets = append(sets, r.set(p))
 	}

@@ -6,10 +6,10 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/sorter"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // ledger keeps all the faults of a load, however many: each is a row of a sort, which can spill.
@@ -18,15 +18,15 @@ import (
 // Invariant: out changes only between pipelines, so what one round finds cannot depend on the order
 // in which its workers find it.
 type ledger struct {
-	*plan.Ledger
+	*physical.Ledger
 	originals originals
 	out       keys.Rows
 
 	mu        sync.Mutex
 	pending   []keys.Rows // by round: rows that go out when a later one starts
 	malformed keys.Rows
-	rules     map[int]*plan.Rule // by rank
-	first     *fault             // the one that would refuse a plain load
+	rules     map[int]*physical.Rule // by rank
+	first     *fault                 // the one that would refuse a plain load
 	faults    int
 	sorter    sorter.Sorter
 	builder   *sorter.Builder
@@ -62,9 +62,9 @@ func unpacked(n int64) keys.Position {
 	return newRow(int(n>>rowIDBits), int(uint32(n)))
 }
 
-func newLedger(r *run, node *plan.Ledger) *ledger {
+func newLedger(r *run, node *physical.Ledger) *ledger {
 	number, text := types.Of(types.BigInt), types.Of(types.Text)
-	l := &ledger{Ledger: node, rules: map[int]*plan.Rule{}, runBytes: int(max(64<<10, min(r.runBytes(), r.MemoryLimit/64)))}
+	l := &ledger{Ledger: node, rules: map[int]*physical.Rule{}, runBytes: int(max(64<<10, min(r.runBytes(), r.MemoryLimit/64)))}
 	l.sorter = sorter.Sorter{
 		Keys: []sorter.Key{{Column: entryAt}, {Column: entryRank}}, Columns: []types.Type{number, number, number, text, text},
 		RangeBytes: l.runBytes, Together: true,

@@ -10,10 +10,10 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/sorter"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // listFaults is the source of a ledger's faults, as plan.FaultFields. It takes the ledger from the
@@ -77,7 +77,7 @@ type faultLister struct {
 func (l *listFaults) Read(t *exec.Task, push exec.Push) error {
 	const mostBytes = 1 << 20 // a record may be long, and is listed with each of its faults
 	local := exec.Local(t, func() *faultLister {
-		return &faultLister{merger: l.sorter.Merger(), out: vec.BatchOf(plan.FaultFields)}
+		return &faultLister{merger: l.sorter.Merger(), out: vec.BatchOf(physical.FaultFields)}
 	})
 	if _, err := local.merger.Start(t.Slice); err != nil {
 		return err
@@ -151,7 +151,7 @@ func unlessEmpty(text string) types.Value {
 	return v
 }
 
-func faultAt(rule *plan.Rule, b *vec.Batch, row int) *fault {
+func faultAt(rule *physical.Rule, b *vec.Batch, row int) *fault {
 	f := &fault{rule: rule, at: unpacked(b.Columns[entryAt].Value(row).Int)}
 	f.err = &errs.Error{Code: cmp.Or(rule.Code, errs.CSV), Message: b.Columns[entryMessage].Value(row).Text}
 	if value := b.Columns[entryValue].Value(row); value.Valid {

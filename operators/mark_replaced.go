@@ -3,7 +3,7 @@ package operators
 import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // markReplaced judges one share of the primary keys a slice. Stored rows come first, so one that a
@@ -15,7 +15,7 @@ type markReplaced struct {
 	shards *keyShards
 }
 
-func newMarkReplaced(r *run, node *plan.MarkReplaced, shards *keyShards) *markReplaced {
+func newMarkReplaced(r *run, node *physical.MarkReplaced, shards *keyShards) *markReplaced {
 	r.ledger.startRound(node.Round)
 	r.ledger.out.DropStored()
 	return &markReplaced{run: r, set: &r.set(node.Keys).Set, shards: shards}

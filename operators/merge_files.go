@@ -5,9 +5,9 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -26,7 +26,7 @@ type mergeFiles struct {
 	swaps   []storage.Swap
 }
 
-func newMergeFiles(r *run, node *plan.MergeFiles, source *scan) *mergeFiles {
+func newMergeFiles(r *run, node *physical.MergeFiles, source *scan) *mergeFiles {
 	s := &mergeFiles{run: r, scan: source, files: fileSeries{target: node.TargetBytes}}
 	r.atEnd(func() {
 		s.files.abandon()

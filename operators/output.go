@@ -2,17 +2,17 @@ package operators
 
 import (
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/spill"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // output hands the result to the caller in slice order. A slow caller holds up the merge, and with
 // it the claims, so a result is never held whole.
 type output struct {
 	idle
-	*plan.Output
+	*physical.Output
 	emit    func(*vec.Batch) error
 	seen    int64 // rows merged, those before the offset included
 	scratch []byte

@@ -8,21 +8,21 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // parquetSource reads slices of other programs' files into batches with all the table's columns.
 type parquetSource struct {
-	*plan.ParquetSource
+	*physical.ParquetSource
 	run    *run
 	counts *LoadCounts
 	before []int64 // the rows before each group
 }
 
-func newParquetSource(r *run, node *plan.ParquetSource) *parquetSource {
+func newParquetSource(r *run, node *physical.ParquetSource) *parquetSource {
 	s := &parquetSource{ParquetSource: node, run: r, before: make([]int64, len(node.Groups)+1)}
 	for i, g := range node.Groups {
 		s.before[i+1] = s.before[i] + g.Rows
@@ -46,7 +46,7 @@ func (s *parquetSource) start(slice int) int64 {
 }
 
 // find returns the group that has a row, and where it has it.
-func (s *parquetSource) find(row int64) (*plan.ParquetGroup, int64) {
+func (s *parquetSource) find(row int64) (*physical.ParquetGroup, int64) {
 	i := sort.Search(len(s.Groups), func(i int) bool { return s.before[i+1] > row })
 	return &s.Groups[i], row - s.before[i]
 }
@@ -60,7 +60,7 @@ func (s *parquetSource) locate(at keys.Position) (file string, row int64) {
 // once through a row group that makes many slices.
 type parquetReader struct {
 	file    *pq.File
-	group   *plan.ParquetGroup
+	group   *physical.ParquetGroup
 	row     int64
 	columns []pq.Column // as the file has them, or with the value for one that it lacks
 	reader  *pq.Reader
@@ -95,7 +95,7 @@ func (s *parquetSource) Read(t *exec.Task, push exec.Push) error {
 	return nil
 }
 
-func (s *parquetSource) seek(t *exec.Task, r *parquetReader, g *plan.ParquetGroup, row int64) error {
+func (s *parquetSource) seek(t *exec.Task, r *parquetReader, g *physical.ParquetGroup, row int64) error {
 	if r.group == nil || r.group.Input != g.Input {
 		if err := s.open(r, &s.Inputs[g.Input]); err != nil {
 			return err
@@ -115,7 +115,7 @@ func (s *parquetSource) seek(t *exec.Task, r *parquetReader, g *plan.ParquetGrou
 	return r.reader.Skip(skipped)
 }
 
-func (s *parquetSource) open(r *parquetReader, in *plan.ParquetInput) (err error) {
+func (s *parquetSource) open(r *parquetReader, in *physical.ParquetInput) (err error) {
 	if r.file, err = s.run.Inputs.OpenParquet(in.File); err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (s *parquetSource) fit(t *exec.Task, r *parquetReader, b *vec.Batch) error 
 	r.out = vec.Batch{Rows: b.Rows, Columns: r.out.Columns[:0]}
 	for i, fitter := range r.fitters {
 		r.out.Columns = append(r.out.Columns, fitter.Fit(b.Columns[i], func(f expr.Fault) bool {
-			return s.run.verdict.report(t, &fault{rule: plan.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+f.Row), err: plan.InColumn(f.Err, s.Table, i)})
+			return s.run.verdict.report(t, &fault{rule: physical.ValueRule(s.Table, i), at: newRow(t.Slice, t.Row+f.Row), err: physical.InColumn(f.Err, s.Table, i)})
 		}))
 		size += fitter.Size()
 	}

@@ -7,13 +7,13 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // partition passes each batch on with a column more for each of its levels.
-type partition struct{ *plan.Partition }
+type partition struct{ *physical.Partition }
 
 type partitioner struct {
 	levels []*vec.Vector
@@ -41,7 +41,7 @@ func (p partition) Apply(t *exec.Task, b *vec.Batch, push exec.Push) error {
 // between this refusal and that of a bad row.
 type limitPartitions struct {
 	idle
-	*plan.LimitPartitions
+	*physical.LimitPartitions
 	verdict *verdict
 	seen    map[uint64]bool
 }

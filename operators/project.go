@@ -3,12 +3,12 @@ package operators
 import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // project computes columns. Like filter, it passes the rows before the first that fails.
-type project struct{ *plan.Project }
+type project struct{ *physical.Project }
 
 type projector struct {
 	columns []*expr.Evaluator
@@ -34,7 +34,7 @@ func (p project) Apply(t *exec.Task, b *vec.Batch, push exec.Push) error {
 				}
 			}
 			if p.Into != nil {
-				return plan.InColumn(failure.Err, p.Into, i)
+				return physical.InColumn(failure.Err, p.Into, i)
 			}
 			return failure.Err
 		}

@@ -2,14 +2,14 @@ package operators
 
 import (
 	"github.com/penstockdb/penstock/exec"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/storage"
 )
 
 // publish comes after validate, so its Finish runs only if every check passed.
 type publish struct {
 	idle
-	*plan.Publish
+	*physical.Publish
 	run *run
 }
 
@@ -34,8 +34,8 @@ func (p *publish) Finish(t *exec.Task) error {
 	return r.Stage.Sync()
 }
 
-var changeKinds = map[plan.WriteKind]storage.Kind{
-	plan.Append: storage.Append, plan.Overwrite: storage.Overwrite, plan.Merge: storage.Merge, plan.Update: storage.Update, plan.Delete: storage.Delete,
+var changeKinds = map[physical.WriteKind]storage.Kind{
+	physical.Append: storage.Append, physical.Overwrite: storage.Overwrite, physical.Merge: storage.Merge, physical.Update: storage.Update, physical.Delete: storage.Delete,
 }
 
 // countFiles adds new files to an operator's metrics.

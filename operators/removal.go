@@ -6,8 +6,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -34,7 +34,7 @@ type marks struct {
 // The id of a row is the slice of its scan, and then its place in the row group.
 const rowIDBits = 32
 
-func (r *run) removal(node *plan.Removal) *removal {
+func (r *run) removal(node *physical.Removal) *removal {
 	if node != nil && r.removals[node] == nil {
 		r.removals[node] = &removal{groups: map[groupName]*marks{}}
 	}

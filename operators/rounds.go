@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/round"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -22,7 +22,7 @@ const mostTasks = 1000
 func (r *run) taskBytes(total int64) int64 { return max(8*r.SliceBytes, 2*total/mostTasks+1) }
 
 // runDivided is the client's side of a divided plan.
-func (r *run) runDivided(ctx context.Context, p *plan.Plan) error {
+func (r *run) runDivided(ctx context.Context, p *physical.Plan) error {
 	defer r.Exchange.Discard()
 	r.result.Metrics = make([]exec.Metrics, len(p.Pipelines))
 	for i := range p.Pipelines {
@@ -106,7 +106,7 @@ func (r *run) gatherMetrics(reports []*Report) {
 }
 
 // divideCompaction gives each task whole partitions.
-func (r *run) divideCompaction(ctx context.Context, p *plan.Plan) error {
+func (r *run) divideCompaction(ctx context.Context, p *physical.Plan) error {
 	if err := r.startCompaction(ctx, p.Compaction); err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -15,7 +15,7 @@ import (
 // the counts and the lines of the tasks' slices, one after another, and so places a fault as a local one would.
 type dividedLoad struct {
 	*run
-	plan   *plan.Plan
+	plan   *physical.Plan
 	source *csvSource
 	main   int // the pipeline
 
@@ -25,9 +25,9 @@ type dividedLoad struct {
 	spans   []types.Span
 }
 
-func (r *run) divideLoad(ctx context.Context, p *plan.Plan) error {
+func (r *run) divideLoad(ctx context.Context, p *physical.Plan) error {
 	l := &dividedLoad{run: r, plan: p, source: newCSVSource(r, p.Division.Source), spans: make([]types.Span, len(p.Division.Sets))}
-	l.main = slices.IndexFunc(p.Pipelines, func(p plan.Pipeline) bool { return p.Main })
+	l.main = slices.IndexFunc(p.Pipelines, func(p physical.Pipeline) bool { return p.Main })
 	for _, step := range []func(context.Context) error{l.stage, l.gatherStored, l.judge, l.finish} {
 		if err := step(ctx); err != nil {
 			return err
@@ -44,7 +44,7 @@ func (l *dividedLoad) cuts(ctx context.Context, taskBytes int64) ([][]int64, err
 		rest := in.Size - in.Preamble.Bytes
 		for k, n := int64(0), (rest+taskBytes-1)/taskBytes; k < n-1 && !in.Stream(); k++ { // the last piece needs no cut
 			in.Window.From, in.Window.To = in.Preamble.Bytes+k*(rest/n), in.Preamble.Bytes+(k+1)*(rest/n)
-			tasks, inputs = append(tasks, Task{Passes: true, Inputs: []plan.CSVInput{in}}), append(inputs, i)
+			tasks, inputs = append(tasks, Task{Passes: true, Inputs: []physical.CSVInput{in}}), append(inputs, i)
 		}
 	}
 	reports, err := l.round(ctx, "cut", l.main, tasks)
@@ -79,7 +79,7 @@ func (l *dividedLoad) rangeTasks(ctx context.Context) (tasks []Task, _ error) {
 			}
 			from, to := in.Range()
 			if held += to - from; tasks == nil || held > taskBytes {
-				tasks, l.sources, held = append(tasks, Task{Role: plan.ByRange}), append(l.sources, nil), to-from
+				tasks, l.sources, held = append(tasks, Task{Role: physical.ByRange}), append(l.sources, nil), to-from
 			}
 			last := len(tasks) - 1
 			tasks[last].Inputs, l.sources[last] = append(tasks[last].Inputs, in), append(l.sources[last], i)
@@ -131,8 +131,8 @@ func (l *dividedLoad) take(report *Report, first int) {
 func (l *dividedLoad) storedTasks() (tasks int) {
 	const groupsPerTask = 64
 	for _, p := range l.plan.Pipelines {
-		if p.Role == plan.ByStored {
-			extent, _ := l.Snapshot.Extent(p.Source.(*plan.Scan).Table) // as it was when the plan was bound
+		if p.Role == physical.ByStored {
+			extent, _ := l.Snapshot.Extent(p.Source.(*physical.Scan).Table) // as it was when the plan was bound
 			tasks = max(tasks, int(min(mostTasks, 1+extent.RowGroups/groupsPerTask)))
 		}
 	}
@@ -140,19 +140,19 @@ func (l *dividedLoad) storedTasks() (tasks int) {
 }
 
 // later runs the tasks of a role that reads no input, each on its piece.
-func (l *dividedLoad) later(ctx context.Context, title string, role plan.Role, tasks []Task) ([]*Report, error) {
+func (l *dividedLoad) later(ctx context.Context, title string, role physical.Role, tasks []Task) ([]*Report, error) {
 	in := l.source.Inputs[0]
 	in.Window.To = 1 // so that no task opens it
 	for i := range tasks {
 		t := &tasks[i]
-		t.Role, t.Inputs, t.Piece, t.Judges, t.Spans = role, []plan.CSVInput{in}, piece{i, len(tasks)}, len(l.judges), l.spans
+		t.Role, t.Inputs, t.Piece, t.Judges, t.Spans = role, []physical.CSVInput{in}, piece{i, len(tasks)}, len(l.judges), l.spans
 	}
-	return l.round(ctx, title, slices.IndexFunc(l.plan.Pipelines, func(p plan.Pipeline) bool { return p.Role == role }), tasks)
+	return l.round(ctx, title, slices.IndexFunc(l.plan.Pipelines, func(p physical.Pipeline) bool { return p.Role == role }), tasks)
 }
 
 func (l *dividedLoad) gatherStored(ctx context.Context) error {
 	const slicesPerTask = 1 << 20 // stored keys need only their order
-	reports, err := l.later(ctx, "gather", plan.ByStored, make([]Task, l.storedTasks()))
+	reports, err := l.later(ctx, "gather", physical.ByStored, make([]Task, l.storedTasks()))
 	for i, report := range reports {
 		l.take(report, i*slicesPerTask)
 	}
@@ -160,7 +160,7 @@ func (l *dividedLoad) gatherStored(ctx context.Context) error {
 }
 
 func (l *dividedLoad) judge(ctx context.Context) error {
-	reports, err := l.later(ctx, "judge", plan.ByShard, l.judges)
+	reports, err := l.later(ctx, "judge", physical.ByShard, l.judges)
 	for _, report := range reports {
 		l.take(report, 0)
 	}

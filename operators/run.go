@@ -10,14 +10,14 @@ import (
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
 // Env is what a plan runs on.
 type Env struct {
-	plan.Settings
+	physical.Settings
 	Executor *exec.Executor
 	Snapshot *storage.Snapshot
 	Stage    *storage.Stage // for a plan that writes
@@ -41,7 +41,7 @@ type Result struct {
 	Load      *LoadCounts // nil unless the statement read files
 	Changed   *RowCounts  // nil unless it can change rows
 	Compacted []Compacted
-	Findings  *plan.Findings // of InferTypes
+	Findings  *physical.Findings // of InferTypes
 
 	Warnings []string
 }
@@ -54,10 +54,10 @@ type run struct {
 	ledger     *ledger // nil unless the plan has one
 	again      bool    // the last two pipelines are to run once more
 	repeats    int
-	keySets    map[*plan.KeySet]*keySet
-	sides      map[*plan.JoinSide]*joinSide
-	removals   map[*plan.Removal]*removal
-	breakers   map[plan.Node]breaker
+	keySets    map[*physical.KeySet]*keySet
+	sides      map[*physical.JoinSide]*joinSide
+	removals   map[*physical.Removal]*removal
+	breakers   map[physical.Node]breaker
 	staged     []storage.Segment // by a write
 	csv        *csvSource        // nil unless the plan has one
 	piece      piece             // of its scans and its shards, which a task takes
@@ -74,8 +74,8 @@ type breaker interface {
 
 func newRun(env Env) *run {
 	return &run{
-		Env: env, keySets: map[*plan.KeySet]*keySet{}, sides: map[*plan.JoinSide]*joinSide{},
-		removals: map[*plan.Removal]*removal{}, breakers: map[plan.Node]breaker{},
+		Env: env, keySets: map[*physical.KeySet]*keySet{}, sides: map[*physical.JoinSide]*joinSide{},
+		removals: map[*physical.Removal]*removal{}, breakers: map[physical.Node]breaker{},
 	}
 }
 
@@ -87,7 +87,7 @@ func (r *run) close() {
 
 // Run runs the pipelines of p in order, and leaves in p those that really ran. If it fails, the
 // caller discards the stage.
-func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
+func Run(ctx context.Context, p *physical.Plan, env Env) (*Result, error) {
 	r := newRun(env)
 	defer r.close()
 	if p.Division != nil {
@@ -96,7 +96,7 @@ func Run(ctx context.Context, p *plan.Plan, env Env) (*Result, error) {
 	return &r.result, r.runAll(ctx, p)
 }
 
-func (r *run) runAll(ctx context.Context, p *plan.Plan) error {
+func (r *run) runAll(ctx context.Context, p *physical.Plan) error {
 	if p.Compaction != nil {
 		if err := r.startCompaction(ctx, p.Compaction); err != nil {
 			return err
@@ -125,7 +125,7 @@ func (r *run) runAll(ctx context.Context, p *plan.Plan) error {
 }
 
 // runPipeline runs the one at an index of its plan.
-func (r *run) runPipeline(ctx context.Context, index int, p *plan.Pipeline) (exec.Metrics, error) {
+func (r *run) runPipeline(ctx context.Context, index int, p *physical.Pipeline) (exec.Metrics, error) {
 	pipeline, err := r.build(p)
 	if err != nil {
 		return exec.Metrics{}, err
@@ -145,15 +145,15 @@ func (r *run) runPipeline(ctx context.Context, index int, p *plan.Pipeline) (exe
 }
 
 // spills reports whether a node probes a side that did not fit in memory.
-func (r *run) spills(node plan.Node) bool {
-	probe, ok := node.(*plan.ProbeJoin)
+func (r *run) spills(node physical.Node) bool {
+	probe, ok := node.(*physical.ProbeJoin)
 	return ok && r.side(probe.Side).rows == nil
 }
 
 // atEnd runs cleanup when the statement ends, however it does.
 func (r *run) atEnd(cleanup func()) { r.cleanups = append(r.cleanups, cleanup) }
 
-func (r *run) build(p *plan.Pipeline) (exec.Pipeline, error) {
+func (r *run) build(p *physical.Pipeline) (exec.Pipeline, error) {
 	out := exec.Pipeline{Workers: p.Workers, Timeline: r.Timeline, Source: r.source(p.Source)}
 	for _, node := range p.Transforms {
 		out.Transforms = append(out.Transforms, r.transform(node))
@@ -168,33 +168,33 @@ func (r *run) build(p *plan.Pipeline) (exec.Pipeline, error) {
 	// and buffers that no slice is too small for.
 	out.WorkerBytes = 4*r.SliceBytes + 2<<20
 	switch p.Source.(type) {
-	case *plan.KeyShards, *plan.JoinSide:
+	case *physical.KeyShards, *physical.JoinSide:
 		out.WorkerBytes = 2*r.judgeBudget() + 1<<20
-	case *plan.Groups, *plan.SpilledJoin:
+	case *physical.Groups, *physical.SpilledJoin:
 		out.WorkerBytes += r.judgeBudget()
 	}
 	return out, nil
 }
 
-func (r *run) source(node plan.Node) exec.Source {
+func (r *run) source(node physical.Node) exec.Source {
 	switch n := node.(type) {
-	case *plan.CSVSource:
+	case *physical.CSVSource:
 		return newCSVSource(r, n)
-	case *plan.ParquetSource:
+	case *physical.ParquetSource:
 		return newParquetSource(r, n)
-	case *plan.Scan:
+	case *physical.Scan:
 		return newScan(r, n)
-	case *plan.Vacuum:
+	case *physical.Vacuum:
 		return &vacuum{r, n}
-	case *plan.Ledger:
+	case *physical.Ledger:
 		return newListFaults(r)
-	case *plan.Survivors:
+	case *physical.Survivors:
 		return newSurvivors(r, n)
-	case *plan.Values:
+	case *physical.Values:
 		return values{n.Rows}
-	case *plan.KeyShards:
+	case *physical.KeyShards:
 		return &keyShards{sets: r.sets(n.Sets), within: r.shards()}
-	case *plan.JoinSide:
+	case *physical.JoinSide:
 		return r.side(n)
 	}
 	b, filled := r.breakers[node]
@@ -205,74 +205,74 @@ func (r *run) source(node plan.Node) exec.Source {
 	return b
 }
 
-func (r *run) transform(node plan.Node) exec.Transform {
+func (r *run) transform(node physical.Node) exec.Transform {
 	switch n := node.(type) {
-	case *plan.CheckRows:
+	case *physical.CheckRows:
 		return &checkRows{n, &r.verdict}
-	case *plan.Partition:
+	case *physical.Partition:
 		return partition{n}
-	case *plan.Filter:
+	case *physical.Filter:
 		return filter{n}
-	case *plan.Project:
+	case *physical.Project:
 		return project{n}
-	case *plan.ProbeJoin:
+	case *physical.ProbeJoin:
 		r.spent = append(r.spent, r.side(n.Side).Close)
 		return &probeJoin{n, r.side(n.Side).rows, int(r.BatchRows)}
 	}
 	return nil
 }
 
-func (r *run) sink(node plan.Node, source exec.Source) exec.Sink {
+func (r *run) sink(node physical.Node, source exec.Source) exec.Sink {
 	shards, _ := source.(*keyShards)
 	switch n := node.(type) {
-	case *plan.CheckReferences:
+	case *physical.CheckReferences:
 		return newCheckReferences(r, n)
-	case *plan.CollectKeys:
+	case *physical.CollectKeys:
 		return newCollectKeys(r, n)
-	case *plan.IndexKeys:
+	case *physical.IndexKeys:
 		return newIndexKeys(r, n, shards)
-	case *plan.Validate:
+	case *physical.Validate:
 		return newValidate(r, n, shards)
-	case *plan.InferTypes:
+	case *physical.InferTypes:
 		return newInferTypes(r, n)
-	case *plan.MarkReplaced:
+	case *physical.MarkReplaced:
 		return newMarkReplaced(r, n, shards)
-	case *plan.StageFiles:
+	case *physical.StageFiles:
 		return newStageFiles(r, n)
-	case *plan.LimitPartitions:
+	case *physical.LimitPartitions:
 		return &limitPartitions{LimitPartitions: n, verdict: &r.verdict, seen: map[uint64]bool{}}
-	case *plan.MergeFiles:
+	case *physical.MergeFiles:
 		return newMergeFiles(r, n, source.(*scan))
-	case *plan.SwapFiles:
+	case *physical.SwapFiles:
 		return &swapFiles{run: r}
-	case *plan.Publish:
+	case *physical.Publish:
 		return &publish{run: r, Publish: n}
-	case *plan.MarkRows:
+	case *physical.MarkRows:
 		return &markRows{column: n.Column, removal: r.removal(n.Removal)}
-	case *plan.RewriteFiles:
+	case *physical.RewriteFiles:
 		return newRewriteFiles(r, source.(*scan))
-	case *plan.BuildJoin:
+	case *physical.BuildJoin:
 		return &buildJoin{BuildJoin: n, side: r.side(n.Side), runBytes: r.runBytes()}
-	case *plan.IndexJoin:
+	case *physical.IndexJoin:
 		return &indexJoin{side: r.side(n.Side)}
-	case *plan.SpilledJoin:
+	case *physical.SpilledJoin:
 		return breakerOf(r, n, newSpilledJoin)
-	case *plan.Aggregate:
+	case *physical.Aggregate:
 		return &aggregateRows{Aggregate: n, set: &breakerOf(r, n.Groups, newGroups).Set, runBytes: r.runBytes()}
-	case *plan.Buffer:
+	case *physical.Buffer:
 		return breakerOf(r, n, newBuffer)
-	case *plan.Sort:
+	case *physical.Sort:
 		return breakerOf(r, n, newSort)
-	case *plan.WriteFile:
+	case *physical.WriteFile:
 		return newWriteFile(r, n)
-	case *plan.Output:
+	case *physical.Output:
 		return &output{Output: n, emit: r.Output}
 	}
 	return nil
 }
 
 // breakerOf returns the breaker of a node, which the first pipeline to fill it makes.
-func breakerOf[N plan.Node, B breaker](r *run, node N, create func(*run, N) B) B {
+func breakerOf[N physical.Node, B breaker](r *run, node N, create func(*run, N) B) B {
 	if r.breakers[node] == nil {
 		r.breakers[node] = create(r, node)
 		r.atEnd(r.breakers[node].Close)

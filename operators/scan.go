@@ -7,16 +7,16 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
 // scan reads stored rows. A slice is a row group or, in a compaction, several small ones.
 type scan struct {
-	*plan.Scan
+	*physical.Scan
 	run    *run
 	scheme catalog.Scheme
 	slices [][]rowGroup
@@ -67,7 +67,7 @@ type scanner struct {
 	out     vec.Batch
 }
 
-func newScan(r *run, node *plan.Scan) *scan {
+func newScan(r *run, node *physical.Scan) *scan {
 	s := &scan{Scan: node, run: r, scheme: node.Table.Scheme(), marks: r.removal(node.Marks), without: r.removal(node.Without)}
 	if node.Audited {
 		r.verdict.locate = s.locate
@@ -127,7 +127,7 @@ func (s *scan) readLocal(t *exec.Task, local *scanner, g rowGroup, push exec.Pus
 		return err
 	}
 	t.ReadBytes(int(bytes))
-	t.Visit(plan.Local, exec.Visit{Rows: local.GroupRows(g.index), Bytes: bytes})
+	t.Visit(physical.Local, exec.Visit{Rows: local.GroupRows(g.index), Bytes: bytes})
 	first, err := s.narrow(local.reader)
 	if err != nil {
 		return err

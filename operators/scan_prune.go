@@ -6,9 +6,9 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -75,10 +75,10 @@ func (s *scan) matters(span func(catalog.Column) types.Span) bool {
 	if s.Wanted != nil && !s.Wanted.MayHold(func(i int) types.Span { return span(s.Columns[i]) }) {
 		return false
 	}
-	if slices.ContainsFunc(s.Joined, func(j plan.Joined) bool { return !s.run.sides[j.Side].spans[j.Key].Meets(span(j.Column)) }) {
+	if slices.ContainsFunc(s.Joined, func(j physical.Joined) bool { return !s.run.sides[j.Side].spans[j.Key].Meets(span(j.Column)) }) {
 		return false
 	}
-	return s.Near == nil || slices.ContainsFunc(s.Near, func(n plan.Near) bool { return s.run.keySets[n.Set].span.Meets(span(n.Column)) })
+	return s.Near == nil || slices.ContainsFunc(s.Near, func(n physical.Near) bool { return s.run.keySets[n.Set].span.Meets(span(n.Column)) })
 }
 
 // groupMatters is matters for a row group of an open file, which also asks its Bloom filters.

@@ -2,9 +2,9 @@ package operators
 
 import (
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/sorter"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // sortRows is the breaker that orders rows. As a sink it makes runs of each slice; as a source it
@@ -15,7 +15,7 @@ type sortRows struct {
 	batchRows, runBytes int
 }
 
-func newSort(r *run, node *plan.Sort) *sortRows {
+func newSort(r *run, node *physical.Sort) *sortRows {
 	return &sortRows{
 		batchRows: int(r.BatchRows), runBytes: int(4 * r.runBytes()),
 		sorter: sorter.Sorter{Keys: node.Keys, Columns: node.Columns, Keep: node.Keep, RangeBytes: int(node.RangeBytes)},

@@ -3,9 +3,9 @@ package operators
 import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/spill"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // spooled is a batch that is kept for later, in memory or on disk.
@@ -35,7 +35,7 @@ func (s *spooled) read(b *vec.Batch, scratch *[]byte) error {
 type spoolPart struct {
 	idle
 	store   *spill.Store
-	stretch plan.Stretch
+	stretch physical.Stretch
 	batches []spooled
 	rows    int64
 }

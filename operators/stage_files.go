@@ -5,8 +5,8 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
@@ -14,14 +14,14 @@ import (
 // for each partition; merging only gives those bytes their place in a file. Rows come in the order of
 // their partitions, so at most a file for each worker is open, and the last, however many there are.
 type stageFiles struct {
-	*plan.StageFiles
+	*physical.StageFiles
 	run       *run
 	scheme    catalog.Scheme
 	files     fileSeries
 	partition string // of the open file
 }
 
-func newStageFiles(r *run, node *plan.StageFiles) *stageFiles {
+func newStageFiles(r *run, node *physical.StageFiles) *stageFiles {
 	s := &stageFiles{StageFiles: node, run: r, scheme: node.Table.Scheme(), files: fileSeries{target: node.TargetBytes, growing: r.compaction == nil}}
 	r.atEnd(s.files.abandon)
 	return s

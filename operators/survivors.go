@@ -3,8 +3,8 @@ package operators
 import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // survivors reads a buffer without the rejected rows. Its slices are those of the input, so the files
@@ -14,7 +14,7 @@ type survivors struct {
 	rejected *keys.Rows
 }
 
-func newSurvivors(r *run, node *plan.Survivors) *survivors {
+func newSurvivors(r *run, node *physical.Survivors) *survivors {
 	s := &survivors{r.source(node.Of).(*buffer), &r.ledger.out}
 	s.like, r.verdict.origin = s.buffer, s.origin
 	return s

@@ -10,20 +10,20 @@ import (
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
 
 // Task is one machine's part of a round of a divided plan.
 type Task struct {
-	Role   plan.Role       `json:",omitempty"`
-	Inputs []plan.CSVInput `json:",omitempty"` // to read; in other roles one, to bind with
-	Passes bool            `json:",omitempty"` // it only follows the quotes in the window of its one input
-	Piece  piece           `json:",omitzero"`  // of the stored rows, or of the shards
-	Judges int             `json:",omitempty"` // how many shares its keys are packed in
-	Spans  []types.Span    `json:",omitempty"` // of the new keys, by set
-	Keys   []delivery      `json:",omitempty"` // to judge
+	Role   physical.Role       `json:",omitempty"`
+	Inputs []physical.CSVInput `json:",omitempty"` // to read; in other roles one, to bind with
+	Passes bool                `json:",omitempty"` // it only follows the quotes in the window of its one input
+	Piece  piece               `json:",omitzero"`  // of the stored rows, or of the shards
+	Judges int                 `json:",omitempty"` // how many shares its keys are packed in
+	Spans  []types.Span        `json:",omitempty"` // of the new keys, by set
+	Keys   []delivery          `json:",omitempty"` // to judge
 
 	Partitions []string `json:",omitempty"` // to compact
 }
@@ -60,7 +60,7 @@ type Report struct {
 }
 
 type reportedFault struct {
-	Rule  *plan.Rule
+	Rule  *physical.Rule
 	At    keys.Position
 	First *keys.Position
 	Err   *errs.Error
@@ -70,11 +70,11 @@ type reportedPlaces struct{ Places []csvPlace }
 
 // Last reports whether the tasks after this one no longer matter.
 func (r *Report) Last(t *Task) bool {
-	return r.Failure != nil || r.Fault != nil && t.Role == plan.ByRange
+	return r.Failure != nil || r.Fault != nil && t.Role == physical.ByRange
 }
 
 // RunTask runs a task of p. Segments go to env.Stage, and what only other tasks need to env.Exchange.
-func RunTask(ctx context.Context, p *plan.Plan, env Env, t *Task) (_ *Report, err error) {
+func RunTask(ctx context.Context, p *physical.Plan, env Env, t *Task) (_ *Report, err error) {
 	r, report := newRun(env), &Report{Began: time.Now().Add(-env.Executor.Elapsed()), Metrics: map[int]exec.Metrics{}}
 	defer r.close()
 	switch r.verdict.deferred = true; {
@@ -91,7 +91,7 @@ func RunTask(ctx context.Context, p *plan.Plan, env Env, t *Task) (_ *Report, er
 	return report, err
 }
 
-func (r *run) compactTask(ctx context.Context, p *plan.Plan, report *Report) error {
+func (r *run) compactTask(ctx context.Context, p *physical.Plan, report *Report) error {
 	if err := r.runAll(ctx, p); err != nil {
 		return err
 	}
@@ -105,12 +105,12 @@ func (r *run) compactTask(ctx context.Context, p *plan.Plan, report *Report) err
 	return nil
 }
 
-func (r *run) loadTask(ctx context.Context, p *plan.Plan, t *Task, report *Report) (err error) {
+func (r *run) loadTask(ctx context.Context, p *physical.Plan, t *Task, report *Report) (err error) {
 	sets := r.sets(p.Division.Sets)
 	for i, span := range t.Spans {
 		sets[i].span = span
 	}
-	if r.piece = t.Piece; t.Role == plan.ByShard {
+	if r.piece = t.Piece; t.Role == physical.ByShard {
 		account := r.Executor.Account()
 		if err := r.importKeys(sets, t.Keys, account); err != nil {
 			return err
@@ -120,8 +120,8 @@ func (r *run) loadTask(ctx context.Context, p *plan.Plan, t *Task, report *Repor
 		pipeline := &p.Pipelines[i]
 		// A range's keys leave before the pipeline that would judge them. That still runs, for a parent whose
 		// index did not fit here.
-		judges := pipeline.Role == plan.ByShard
-		if judges && t.Role != plan.ByShard {
+		judges := pipeline.Role == physical.ByShard
+		if judges && t.Role != physical.ByShard {
 			if err := r.exportKeys(sets, t.Judges, report); err != nil {
 				return err
 			}
@@ -129,7 +129,7 @@ func (r *run) loadTask(ctx context.Context, p *plan.Plan, t *Task, report *Repor
 		if judges {
 			pipeline.Workers = int(r.Threads) // the plan has counted on one input's keys
 		}
-		if pipeline.Role == t.Role || judges && t.Role == plan.ByRange {
+		if pipeline.Role == t.Role || judges && t.Role == physical.ByRange {
 			if report.Metrics[i], err = r.runPipeline(ctx, i, pipeline); err != nil {
 				return err
 			}

@@ -3,15 +3,15 @@ package operators
 import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // vacuum has storage sweep, and is the source of its report.
 type vacuum struct {
 	run *run
-	*plan.Vacuum
+	*physical.Vacuum
 }
 
 func (*vacuum) Slices(*exec.Task) (int, error) { return 1, nil }

@@ -6,21 +6,21 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // validate judges one share of the shards a slice. At its end it gives the statement's verdict, unless
 // it is one of the rounds that fill a ledger.
 type validate struct {
 	idle
-	*plan.Validate
+	*physical.Validate
 	run    *run
 	shards *keyShards
 	out    *keys.Rows // the rows that it does not see
 	faults int        // in the ledger when it began
 }
 
-func newValidate(r *run, node *plan.Validate, shards *keyShards) *validate {
+func newValidate(r *run, node *physical.Validate, shards *keyShards) *validate {
 	v := &validate{run: r, Validate: node, shards: shards}
 	if node.Round > 0 {
 		r.ledger.startRound(node.Round)
@@ -62,7 +62,7 @@ func (v *validate) Seal(t *exec.Task) (err error) {
 	return nil
 }
 
-func faultOf(check plan.KeyCheck, o *keys.Offence) *fault {
+func faultOf(check physical.KeyCheck, o *keys.Offence) *fault {
 	rule, key := check.Rule, o.Key()
 	f := &fault{rule: rule, at: o.At}
 	switch {

@@ -10,13 +10,13 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // fault is a row that breaks a rule.
 type fault struct {
-	rule  *plan.Rule
+	rule  *physical.Rule
 	at    keys.Position
 	first *keys.Position // of a repeated key
 	err   *errs.Error    // without its place, which is known only once the slices before have ended
@@ -45,12 +45,12 @@ type verdict struct {
 	least atomic.Pointer[fault]
 }
 
-func precedes(rule *plan.Rule, at keys.Position, f *fault) bool {
+func precedes(rule *physical.Rule, at keys.Position, f *fault) bool {
 	return cmp.Or(cmp.Compare(rule.Tier, f.rule.Tier), at.Compare(f.at), cmp.Compare(rule.Rank, f.rule.Rank)) < 0
 }
 
 // wants reports whether a fault could matter, and so is worth describing.
-func (v *verdict) wants(rule *plan.Rule, at keys.Position) bool {
+func (v *verdict) wants(rule *physical.Rule, at keys.Position) bool {
 	least := v.least.Load()
 	return (least == nil || precedes(rule, at, least)) && (v.ledger == nil || v.ledger.wants(at))
 }
@@ -65,7 +65,7 @@ func (v *verdict) report(t *exec.Task, f *fault) (more bool) {
 }
 
 // reportRows reports some rows of the current batch, in order, for as long as they are wanted.
-func (v *verdict) reportRows(t *exec.Task, rule *plan.Rule, rows []int32, describe func(row int) *errs.Error) {
+func (v *verdict) reportRows(t *exec.Task, rule *physical.Rule, rows []int32, describe func(row int) *errs.Error) {
 	for _, row := range rows {
 		at := newRow(t.Slice, t.Row+int(row))
 		if v.wants(rule, at) && !v.report(t, &fault{rule: rule, at: at, err: describe(int(row))}) {
@@ -151,7 +151,7 @@ func (v *verdict) explain(f *fault) *errs.Error {
 func newRow(slice, row int) keys.Position { return keys.Position{New: true, Slice: slice, Row: row} }
 
 // broken returns the error for values that break a rule.
-func broken(rule *plan.Rule, values []types.Value, what, hint string) *errs.Error {
+func broken(rule *physical.Rule, values []types.Value, what, hint string) *errs.Error {
 	plain, shown := make([]string, len(values)), make([]string, len(values))
 	for i, v := range values {
 		if plain[i], shown[i] = v.String(), v.String(); v.Valid && v.Type.Kind == types.Text {

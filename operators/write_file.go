@@ -5,30 +5,30 @@ import (
 
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/internal/vfs"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // destination is the file of a COPY. Parts encode their rows in parallel; merging only appends the bytes.
 type destination struct {
 	idle
-	*plan.WriteFile
+	*physical.WriteFile
 	run         *run
 	file        *vfs.Replacement // nil before the first write
 	rows, bytes int64
 }
 
-func newWriteFile(r *run, node *plan.WriteFile) exec.Sink {
+func newWriteFile(r *run, node *physical.WriteFile) exec.Sink {
 	d := &destination{WriteFile: node, run: r}
 	r.atEnd(func() {
 		if d.file != nil {
 			d.file.Close()
 		}
 	})
-	if node.Format != plan.ParquetFile {
+	if node.Format != physical.ParquetFile {
 		return &writeText{destination: d}
 	}
 	s := &writeParquet{destination: d}

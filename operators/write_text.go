@@ -4,10 +4,10 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/mem"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/rowtext"
 	"github.com/penstockdb/penstock/internal/spill"
 	"github.com/penstockdb/penstock/internal/vec"
-	"github.com/penstockdb/penstock/plan"
 )
 
 // textBlock is about how much text a part keeps in one piece.
@@ -21,7 +21,7 @@ type writeText struct {
 }
 
 func (s *writeText) encoder() rowtext.Encoder {
-	if s.Format == plan.JSONLFile {
+	if s.Format == physical.JSONLFile {
 		return rowtext.JSONLines(s.Fields)
 	}
 	return &rowtext.CSV{Fields: s.Fields, EscapeFormulas: s.EscapeFormulas, QuoteLoneNull: true}

@@ -3,59 +3,12 @@ package plan
 import (
 	"slices"
 
-	"github.com/penstockdb/penstock/internal/aggregate"
 	"github.com/penstockdb/penstock/internal/expr"
-	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
-// Groups is a breaker. As a source it has a row for each group: its keys, then its aggregates. A
-// slice is a share of the shards.
-type Groups struct {
-	Layout   keys.GroupLayout
-	KeyNames []string
-	Calls    []AggregateCall
-}
-
-// AggregateCall is one aggregate of each group.
-type AggregateCall struct {
-	aggregate.Func
-	Text string
-}
-
-// Describe implements Node.
-func (g *Groups) Describe() (name, detail string) { return "Groups", g.describe(g.Calls) }
-
-func (g *Groups) describe(calls []AggregateCall) string {
-	detail := join(calls, ", ", func(c AggregateCall) string { return c.Text })
-	switch {
-	case g.KeyNames == nil:
-		return detail
-	case detail == "":
-		return "distinct " + list(g.KeyNames)
-	}
-	return detail + " by " + list(g.KeyNames)
-}
-
-// Aggregate is a sink that adds its rows to groups. Several may fill the same, each its own calls.
-type Aggregate struct {
-	Groups *Groups
-	Keys   []int // where a batch has each key
-	Feeds  []Feed
-}
-
-// Feed is where a batch has the argument of one call.
-type Feed struct {
-	Call   int
-	Column int // -1 for count(*)
-}
-
-// Describe implements Node.
-func (a *Aggregate) Describe() (name, detail string) {
-	return "Aggregate", a.Groups.describe(mapped(a.Feeds, func(f Feed) AggregateCall { return a.Groups.Calls[f.Call] }))
-}
-
-func (b *binder) groupsBy(values []*expr.Expr) *Groups {
-	g := &Groups{}
+func (b *binder) groupsBy(values []*expr.Expr) *physical.Groups {
+	g := &physical.Groups{}
 	for _, value := range values {
 		id, plain := value.AsColumn()
 		g.Layout.Layout, g.KeyNames = append(g.Layout.Layout, value.Type), append(g.KeyNames, value.String())
@@ -81,8 +34,8 @@ func (b *binder) lowerGrouped(r *grouped, need []int) *stream {
 
 	groups := b.groupsBy(by)
 	out := &stream{workers: s.workers, source: groups, layout: mapped(r.keys, func(k computed) int { return k.id })}
-	direct := &Aggregate{Groups: groups, Keys: keyColumns}
-	var first, second []*Aggregate
+	direct := &physical.Aggregate{Groups: groups, Keys: keyColumns}
+	var first, second []*physical.Aggregate
 	for i, a := range calls {
 		groups.Calls, out.layout = append(groups.Calls, a.AggregateCall), append(out.layout, a.id)
 		column := -1
@@ -90,18 +43,18 @@ func (b *binder) lowerGrouped(r *grouped, need []int) *stream {
 			column, args = args[0], args[1:]
 		}
 		if !a.distinct {
-			direct.Feeds = append(direct.Feeds, Feed{i, column})
+			direct.Feeds = append(direct.Feeds, physical.Feed{Call: i, Column: column})
 			continue
 		}
-		at := slices.IndexFunc(first, func(d *Aggregate) bool { return d.Keys[len(by)] == column })
+		at := slices.IndexFunc(first, func(d *physical.Aggregate) bool { return d.Keys[len(by)] == column })
 		if at < 0 {
 			at = len(first)
-			first = append(first, &Aggregate{Groups: b.groupsBy(append(slices.Clip(by), a.arg)), Keys: slices.Concat(keyColumns, []int{column})})
-			second = append(second, &Aggregate{Groups: groups, Keys: upTo(len(by))})
+			first = append(first, &physical.Aggregate{Groups: b.groupsBy(append(slices.Clip(by), a.arg)), Keys: slices.Concat(keyColumns, []int{column})})
+			second = append(second, &physical.Aggregate{Groups: groups, Keys: upTo(len(by))})
 		}
-		second[at].Feeds = append(second[at].Feeds, Feed{i, len(by)})
+		second[at].Feeds = append(second[at].Feeds, physical.Feed{Call: i, Column: len(by)})
 	}
-	sinks := mapped(first, func(a *Aggregate) Node { return a })
+	sinks := mapped(first, func(a *physical.Aggregate) physical.Node { return a })
 	if direct.Feeds != nil || first == nil {
 		sinks = append(sinks, direct)
 	}

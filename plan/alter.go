@@ -8,15 +8,8 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 )
-
-// DropPartitions removes the rows of the partitions that a spec picks.
-type DropPartitions struct {
-	Table *catalog.Table
-	Spec  catalog.Spec
-	// Claimed says that some of them are at a handle, so they go even if they have no rows.
-	Claimed bool
-}
 
 func (b *binder) alter(s *ast.Alter) error {
 	if s.Database != nil {
@@ -45,7 +38,7 @@ func (b *binder) alterDatabase(s *ast.Set) error {
 	if err != nil {
 		return err
 	}
-	keep, ok := parseDuration(v.String())
+	keep, ok := physical.ParseDuration(v.String())
 	if strings.EqualFold(v.String(), "off") {
 		keep, ok = 0, true
 	}
@@ -71,7 +64,7 @@ func (b *binder) dropPartition(t *catalog.Table, s *ast.Spec) error {
 	}
 	partitions, err := b.picked(t, spec)
 	claimed := slices.ContainsFunc(partitions, func(p catalog.Partition) bool { return p.Handle != "" })
-	b.plan.DropPartitions, b.plan.Reads = &DropPartitions{t, spec, claimed}, append(b.plan.Reads, t.ID)
+	b.plan.DropPartitions, b.plan.Reads = &physical.DropPartitions{Table: t, Spec: spec, Claimed: claimed}, append(b.plan.Reads, t.ID)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/parser"
 )
 
@@ -195,7 +196,7 @@ func (d *definition) addToStored(old *catalog.Table, s *ast.Column) error {
 
 // judgeAdded adds the pipelines that hold the stored rows to the constraints of a new column.
 func (b *binder) judgeAdded(t *catalog.Table, c *catalog.Column, stored catalog.Extent) error {
-	scan, narrow := &Scan{Table: t}, &catalog.Table{ID: t.ID, Name: t.Name, Revision: t.Revision}
+	scan, narrow := &physical.Scan{Table: t}, &catalog.Table{ID: t.ID, Name: t.Name, Revision: t.Revision}
 	var audits []catalog.Audit
 	for i, k := range t.Constraints {
 		switch {
@@ -203,7 +204,7 @@ func (b *binder) judgeAdded(t *catalog.Table, c *catalog.Column, stored catalog.
 		case k.Kind == catalog.Check:
 			narrow.Constraints = append(narrow.Constraints, k)
 			for _, column := range t.Pick(k.Columns) {
-				scan.read(column)
+				scan.Read(column)
 			}
 		case c.Initial != nil: // NULLs repeat no key, and need no parent
 			audits = append(audits, catalog.Audit{Table: t, Constraint: &t.Constraints[i]})
@@ -218,7 +219,7 @@ func (b *binder) judgeAdded(t *catalog.Table, c *catalog.Column, stored catalog.
 			return err
 		}
 		checks.NotNull = nil
-		b.add(b.workers(stored.RowGroups), scan, checks.steps(), &Validate{})
+		b.add(b.workers(stored.RowGroups), scan, checks.Steps(), &physical.Validate{})
 	}
 	for _, a := range audits {
 		if err := b.audit(a, 0); err != nil {

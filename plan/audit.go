@@ -1,11 +1,14 @@
 package plan
 
-import "github.com/penstockdb/penstock/catalog"
+import (
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/physical"
+)
 
 // BindAudit plans the judging of constraints on stored rows. A key can clash only among the
 // segments that were added after version since.
-func BindAudit(audits []catalog.Audit, since int64, env Env) (*Plan, error) {
-	b := &binder{Env: env, plan: &Plan{Statement: "COMMIT"}}
+func BindAudit(audits []catalog.Audit, since int64, env Env) (*physical.Plan, error) {
+	b := &binder{Env: env, plan: &physical.Plan{Statement: "COMMIT"}}
 	for _, a := range audits {
 		if err := b.audit(a, since); err != nil {
 			return nil, err
@@ -16,28 +19,28 @@ func BindAudit(audits []catalog.Audit, since int64, env Env) (*Plan, error) {
 
 func (b *binder) audit(a catalog.Audit, since int64) error {
 	t, k := a.Table, a.Constraint
-	rule, scan, own := b.constraintRule(t, k), &Scan{Table: t}, &KeySet{Table: t, Columns: k.Columns}
-	var parents *KeySet
+	rule, scan, own := b.constraintRule(t, k), &physical.Scan{Table: t}, &physical.KeySet{Table: t, Columns: k.Columns}
+	var parents *physical.KeySet
 	if parent := b.parentOf(t, k); parent != nil {
-		parents = &KeySet{Table: parent, Columns: parent.Key()}
+		parents = &physical.KeySet{Table: parent, Columns: parent.Key()}
 	}
-	var checks []KeyCheck
+	var checks []physical.KeyCheck
 	switch k.Kind {
 	case catalog.Reference:
-		checks = append(checks, KeyCheck{rule, own, parents, 1})
+		checks = append(checks, physical.KeyCheck{Rule: rule, Keys: own, In: parents, Bound: 1})
 	case catalog.Cardinality:
 		if a.Max {
-			checks = append(checks, KeyCheck{rule, own, nil, k.Max})
+			checks = append(checks, physical.KeyCheck{Rule: rule, Keys: own, In: nil, Bound: k.Max})
 		}
 		if proved, err := b.minimumFollows(t, k); err != nil {
 			return err
 		} else if a.Min && !proved {
-			checks = append(checks, KeyCheck{rule, parents, own, k.Min})
+			checks = append(checks, physical.KeyCheck{Rule: rule, Keys: parents, In: own, Bound: k.Min})
 		} else {
 			parents = nil
 		}
 	default:
-		scan.After, checks = since, append(checks, KeyCheck{rule, own, nil, 1})
+		scan.After, checks = since, append(checks, physical.KeyCheck{Rule: rule, Keys: own, In: nil, Bound: 1})
 	}
 	if checks == nil {
 		return nil
@@ -45,7 +48,7 @@ func (b *binder) audit(a catalog.Audit, since int64) error {
 	workers, err := b.scanKeys(scan, own)
 	if err == nil && parents != nil {
 		var more int
-		more, err = b.scanKeys(&Scan{Table: parents.Table}, parents)
+		more, err = b.scanKeys(&physical.Scan{Table: parents.Table}, parents)
 		workers = max(workers, more)
 	}
 	b.validate(workers, checks)

@@ -7,29 +7,8 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 )
-
-// Removal is a breaker: the stored rows that a statement deletes or replaces. Nodes that share one
-// point at the same.
-type Removal struct{ Table *catalog.Table }
-
-// MarkRows adds rows to a removal, by the id that their scan gave them.
-type MarkRows struct {
-	Removal *Removal
-	Column  int
-}
-
-// Describe implements Node.
-func (m *MarkRows) Describe() (name, detail string) { return "MarkRows", "of " + m.Removal.Table.Name }
-
-// RewriteFiles writes each file that has marked rows again without them. It encodes the row groups
-// that its scan reads, and copies the others as bytes.
-type RewriteFiles struct{ Removal *Removal }
-
-// Describe implements Node.
-func (r *RewriteFiles) Describe() (name, detail string) {
-	return "RewriteFiles", r.Removal.Table.Name + " without the marked rows"
-}
 
 // target is the rows that an UPDATE or a DELETE picks.
 type target struct {
@@ -53,7 +32,7 @@ func (b *binder) target(name ast.Name, alias *ast.Alias, where ast.Expr) (*targe
 	}
 	names.add(name.Text, r.outputs)
 	rows := &target{r.relation.(*stored), r.relation, b.scopeOf(names)}
-	if rows.marks = (&Removal{t}); where == nil {
+	if rows.marks = (&physical.Removal{Table: t}); where == nil {
 		return rows, nil
 	}
 	condition, err := b.condition(where, rows.scope, "WHERE")
@@ -69,8 +48,8 @@ func (b *binder) delete(s *ast.Delete) error {
 		return err
 	}
 	b.plan.Statement = "DELETE FROM " + rows.table.Name
-	b.into(b.exactly(rows.picked, []int{rows.rowID()}), &MarkRows{rows.marks, 0}).Main = true
-	b.publish(&write{table: rows.table, kind: Delete, removal: rows.marks}, rows.extent)
+	b.into(b.exactly(rows.picked, []int{rows.rowID()}), &physical.MarkRows{Removal: rows.marks, Column: 0}).Main = true
+	b.publish(&write{table: rows.table, kind: physical.Delete, removal: rows.marks}, rows.extent)
 	return nil
 }
 
@@ -83,7 +62,7 @@ func (b *binder) update(s *ast.Update) error {
 	}
 	t := rows.table
 	b.plan.Statement = "UPDATE " + t.Name
-	w := &write{table: t, kind: Update, removal: rows.marks, assigned: map[catalog.ColumnID]bool{}, rows: rows.picked.estimate()}
+	w := &write{table: t, kind: physical.Update, removal: rows.marks, assigned: map[catalog.ColumnID]bool{}, rows: rows.picked.estimate()}
 	values, x := mapped(upTo(rows.count), func(i int) *expr.Expr { return b.ref(rows.first + i) }), indexColumns(t)
 	for _, set := range s.Set {
 		at, err := b.column(x, set.Column)
@@ -101,7 +80,7 @@ func (b *binder) update(s *ast.Update) error {
 	if rows.isLookup() {
 		w.rows = 1
 	}
-	w.input = b.buffered(t, rows.picked, values, &MarkRows{rows.marks, len(t.Columns)})
+	w.input = b.buffered(t, rows.picked, values, &physical.MarkRows{Removal: rows.marks, Column: len(t.Columns)})
 	return b.write(w)
 }
 
@@ -137,25 +116,18 @@ func (b *binder) valueFor(t *catalog.Table, column int, given ast.Value, in scop
 func assign(value *expr.Expr, t *catalog.Table, column int) (*expr.Expr, error) {
 	value, err := expr.Assign(value, t.Columns[column].Type)
 	if err != nil {
-		return nil, InColumn(errs.From(err), t, column)
+		return nil, physical.InColumn(errs.From(err), t, column)
 	}
 	return value, nil
-}
-
-// InColumn says which column a value was meant for.
-func InColumn(e *errs.Error, t *catalog.Table, column int) *errs.Error {
-	e.Table, e.Column = t.Name, t.Columns[column].Name
-	e.Message = "column " + e.Column + ": " + e.Message
-	return e
 }
 
 // buffered computes a table's columns from the rows of r, and returns them as the input of a write.
 // Values after those are for the other sinks. The buffer cuts the rows into slices that depend on
 // nothing else, and has them all before the first is checked.
-func (b *binder) buffered(t *catalog.Table, r relation, values []*expr.Expr, beside ...Node) *stream {
+func (b *binder) buffered(t *catalog.Table, r relation, values []*expr.Expr, beside ...physical.Node) *stream {
 	s := b.lower(r, needing(nil, values...))
 	s.project(values, nil).Into = t
-	buffer := &Buffer{Columns: catalog.Types(t.Columns), Stretch: everything, SliceBytes: b.SliceBytes}
+	buffer := &physical.Buffer{Columns: catalog.Types(t.Columns), Stretch: everything, SliceBytes: b.SliceBytes}
 	b.into(s, append(beside, buffer)...)
 	return &stream{workers: s.workers, source: buffer}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
-	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // The scheduler picks a sealed partition with more files than this, or with several and a small one.
@@ -15,58 +15,6 @@ const (
 	mostQuietFiles = 4
 	smallFileBytes = 128 << 20
 )
-
-// Compaction is the files that one statement replaces.
-type Compaction struct {
-	Table       *catalog.Table
-	Partitions  []CompactedPartition // in key order
-	TargetBytes int64
-	MoveTo      *string // if set, the handle that the partitions go to; "" is local
-}
-
-// ByRows reports whether a partition's rows must be decoded. Only from a file to a file can they be
-// copied as bytes.
-func (c *Compaction) ByRows(p *CompactedPartition) bool { return p.Handle != "" || c.MoveTo != nil }
-
-// CompactedPartition is one partition of a compaction.
-type CompactedPartition struct {
-	catalog.Partition
-	// Each run is two or more files, by their index, whose rows go to new files in the place of
-	// the first. With none, the partition stays as it is.
-	Runs [][]int
-}
-
-func (c *Compaction) inputs() (sum catalog.Extent) {
-	for _, p := range c.Partitions {
-		for _, i := range slices.Concat(p.Runs...) {
-			sum = sum.Plus(p.Files[i].Extent)
-		}
-	}
-	return sum
-}
-
-// MergeFiles writes the row groups that its scan reads to new files, value for value. A large
-// row group is copied as bytes.
-type MergeFiles struct{ *Compaction }
-
-// Describe implements Node.
-func (m *MergeFiles) Describe() (name, detail string) {
-	if detail = m.Table.Name + " as Parquet"; m.Table.Kind == catalog.External {
-		detail += "; commit each partition"
-	}
-	if m.MoveTo != nil {
-		detail = m.Table.Name + " to " + cmp.Or(*m.MoveTo, Local)
-	}
-	return "MergeFiles", detail
-}
-
-// SwapFiles makes the staged files durable, and has the transaction put them in the place of the inputs.
-type SwapFiles struct{ *Compaction }
-
-// Describe implements Node.
-func (s *SwapFiles) Describe() (name, detail string) {
-	return "SwapFiles", errs.Count(s.inputs().Files, "file") + " of " + s.Table.Name
-}
 
 func (b *binder) compact(s *ast.Compact) error {
 	t, err := b.table(*cmp.Or(s.Partition, s.Table))
@@ -87,13 +35,13 @@ func (b *binder) compact(s *ast.Compact) error {
 	if err != nil {
 		return err
 	}
-	c := &Compaction{Table: t, TargetBytes: b.TargetFileBytes}
+	c := &physical.Compaction{Table: t, TargetBytes: b.TargetFileBytes}
 	for _, p := range partitions {
 		if s.Only != nil && !s.Only[p.Name] {
 			continue
 		}
 		if !s.Sealed || p.Err != nil || b.due(t, &p) {
-			c.Partitions = append(c.Partitions, CompactedPartition{p, b.runs(t, &p)})
+			c.Partitions = append(c.Partitions, physical.CompactedPartition{Partition: p, Runs: b.runs(t, &p)})
 		}
 	}
 	if t.OrderBy == nil {
@@ -101,20 +49,20 @@ func (b *binder) compact(s *ast.Compact) error {
 		return nil
 	}
 	b.plan.Compaction = c
-	scan, workers := &Scan{Table: t, Only: c, Audited: true}, b.workers(c.inputs().RowGroups)
+	scan, workers := &physical.Scan{Table: t, Only: c, Audited: true}, b.workers(c.Inputs().RowGroups)
 	order, stage := b.arrange(t)
-	var transforms []Node
+	var transforms []physical.Node
 	if order.partition != nil {
 		transforms = append(transforms, order.partition)
 	}
-	b.add(workers, scan.readAll(), transforms, order.sort).Main = true
-	b.add(workers, order.sort, nil, stage, &SwapFiles{c})
+	b.add(workers, scan.ReadAll(), transforms, order.sort).Main = true
+	b.add(workers, order.sort, nil, stage, &physical.SwapFiles{Compaction: c})
 	return nil
 }
 
 // merge plans a compaction that keeps the order of the rows: a pipeline for the partitions that are
 // copied as bytes, and one for those that go by rows.
-func (b *binder) merge(c *Compaction) {
+func (b *binder) merge(c *physical.Compaction) {
 	t := c.Table
 	b.plan.Compaction, b.plan.Alone = c, t.Kind == catalog.External
 	byBytes, byRows := *c, *c
@@ -126,25 +74,25 @@ func (b *binder) merge(c *Compaction) {
 			byBytes.Partitions = append(byBytes.Partitions, p)
 		}
 	}
-	var last *Pipeline
-	add := func(part *Compaction, scan *Scan) {
+	var last *physical.Pipeline
+	add := func(part *physical.Compaction, scan *physical.Scan) {
 		scan.Only, scan.Audited = part, true
 		first := last == nil
-		last = b.add(b.workers(part.inputs().RowGroups), scan, nil, &MergeFiles{part})
+		last = b.add(b.workers(part.Inputs().RowGroups), scan, nil, &physical.MergeFiles{Compaction: part})
 		last.Main = first
 	}
 	if byBytes.Partitions != nil || byRows.Partitions == nil {
-		scan := &Scan{Table: t}
+		scan := &physical.Scan{Table: t}
 		for _, l := range t.Scheme() {
-			scan.read(t.Columns[l.Position])
+			scan.Read(t.Columns[l.Position])
 		}
 		add(&byBytes, scan)
 	}
 	if byRows.Partitions != nil {
-		add(&byRows, (&Scan{Table: t}).readAll())
+		add(&byRows, (&physical.Scan{Table: t}).ReadAll())
 	}
 	if t.Kind != catalog.External {
-		last.Sinks = append(last.Sinks, &SwapFiles{c})
+		last.Sinks = append(last.Sinks, &physical.SwapFiles{Compaction: c})
 	}
 }
 

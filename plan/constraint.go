@@ -9,6 +9,7 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // written is a constraint as the statement has it, on a column or on the table.
@@ -130,7 +131,7 @@ func (d *definition) parent(w written, columns []catalog.Column) (_ catalog.ID, 
 	case len(key) == 0:
 		return "", d.refuse(at, fmt.Sprintf("table %s has no primary key to refer to", errs.Quote(parent.Name)), "give it one")
 	case len(key) != len(columns) || named != nil && !slices.Equal(named, parent.Key()):
-		return "", d.refuse(at, fmt.Sprintf("a reference is to the whole primary key of %s", errs.Quote(parent.Name)), "its columns are "+list(catalog.Names(key)))
+		return "", d.refuse(at, fmt.Sprintf("a reference is to the whole primary key of %s", errs.Quote(parent.Name)), "its columns are "+physical.List(catalog.Names(key)))
 	}
 	for i, c := range columns {
 		if !c.MayReferTo(key[i]) {
@@ -195,5 +196,3 @@ func defaultName(t *catalog.Table, k catalog.Constraint) string {
 	}[k.Kind]
 	return t.Name + "_" + strings.Join(parts, "_")
 }
-
-func list(items []string) string { return "(" + strings.Join(items, ", ") + ")" }

@@ -9,39 +9,12 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// FileFormat is how COPY spells rows.
-type FileFormat string
-
-// The formats, as a plan shows them.
-const (
-	CSVFile     FileFormat = "CSV"
-	JSONLFile   FileFormat = "JSON Lines"
-	ParquetFile FileFormat = "Parquet"
-)
-
-var extensions = map[string]FileFormat{".csv": CSVFile, ".jsonl": JSONLFile, ".ndjson": JSONLFile, ".parquet": ParquetFile}
-
-// WriteFile writes its rows to one file outside the database, and then gives a row that tells of it.
-// In Parquet, the rows of a slice become a row group.
-type WriteFile struct {
-	Name           string // as the statement spelled it
-	Format         FileFormat
-	EscapeFormulas bool
-	Fields         []vec.Field
-	Report         []vec.Field
-}
-
-// Describe implements Node.
-func (w *WriteFile) Describe() (name, detail string) {
-	if detail = types.TextValue(w.Name).Literal() + " as " + string(w.Format); w.EscapeFormulas {
-		detail += ", escaping formulas"
-	}
-	return "WriteFile", detail
-}
+var extensions = map[string]physical.FileFormat{".csv": physical.CSVFile, ".jsonl": physical.JSONLFile, ".ndjson": physical.JSONLFile, ".parquet": physical.ParquetFile}
 
 func (b *binder) copyTo(s *ast.Copy) error {
 	w, err := b.destination(s)
@@ -60,7 +33,7 @@ func (b *binder) copyTo(s *ast.Copy) error {
 		seen[catalog.Fold(o.name)], w.Fields = true, append(w.Fields, vec.Field{Name: o.name, Type: b.variables[o.id].typ})
 	}
 	rows := b.exactly(optimize(r.relation), r.ids())
-	if w.Format == ParquetFile && !b.evenSlices(rows) {
+	if w.Format == physical.ParquetFile && !b.evenSlices(rows) {
 		buffer := b.buffer(r.ids())
 		rows = &stream{workers: b.into(rows, buffer).Workers, source: buffer}
 	}
@@ -69,17 +42,17 @@ func (b *binder) copyTo(s *ast.Copy) error {
 	return nil
 }
 
-func (b *binder) destination(s *ast.Copy) (*WriteFile, error) {
+func (b *binder) destination(s *ast.Copy) (*physical.WriteFile, error) {
 	name, err := b.text(s.Path)
 	if err != nil {
 		return nil, err
 	}
-	w := &WriteFile{Name: name, Format: extensions[strings.ToLower(filepath.Ext(name))], EscapeFormulas: s.EscapeFormulas}
+	w := &physical.WriteFile{Name: name, Format: extensions[strings.ToLower(filepath.Ext(name))], EscapeFormulas: s.EscapeFormulas}
 	w.Report = []vec.Field{textField("path"), countField("rows"), countField("bytes")}
 	switch at := s.Path.Offset(); {
 	case w.Format == "":
 		return nil, b.refuse(at, fmt.Sprintf("the name %s does not tell a format", errs.Quote(name)), "end it with .csv, .parquet or .jsonl")
-	case w.EscapeFormulas && w.Format != CSVFile:
+	case w.EscapeFormulas && w.Format != physical.CSVFile:
 		return nil, b.refuse(at, "ESCAPE FORMULAS is for CSV, which spreadsheets open", "drop it, or end the name with .csv")
 	case b.Owns(b.Path(name)):
 		return nil, b.refuse(at, errs.Quote(name)+" lies among the database's own files", "write it to another folder")
@@ -99,14 +72,14 @@ func (b *binder) copied(s *ast.Copy) (*result, error) {
 // tiny nor unbounded, and the same under any memory limit.
 func (b *binder) evenSlices(s *stream) bool {
 	const compression = 32 // more than most row groups shrink by
-	if slices.ContainsFunc(s.transforms, func(n Node) bool { _, keeps := n.(*Project); return !keeps }) {
+	if slices.ContainsFunc(s.transforms, func(n physical.Node) bool { _, keeps := n.(*physical.Project); return !keeps }) {
 		return false
 	}
 	switch source := s.source.(type) {
-	case *Scan:
+	case *physical.Scan:
 		stored, err := b.Extent(source.Table)
 		return err == nil && (stored.RowGroups <= 1 || stored.Bytes/stored.RowGroups >= b.SliceBytes/compression)
-	case *Sort, *Buffer, *Values:
+	case *physical.Sort, *physical.Buffer, *physical.Values:
 		return true
 	}
 	return false

@@ -8,6 +8,7 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 )
 
@@ -116,11 +117,11 @@ func (d *definition) external(s *ast.CreateTable) error {
 	scheme := t.Scheme()
 	for i := range min(len(levels), len(scheme)) {
 		if catalog.Fold(levels[i]) != catalog.Fold(scheme[i].Name) {
-			return d.refuse(parts[0].Pos.Offset, fmt.Sprintf("the folders have the levels %s, not %s", list(levels), list(scheme.Names())), "name the parts in the order of the folders, or leave PARTITION BY out")
+			return d.refuse(parts[0].Pos.Offset, fmt.Sprintf("the folders have the levels %s, not %s", physical.List(levels), physical.List(scheme.Names())), "name the parts in the order of the folders, or leave PARTITION BY out")
 		}
 	}
 	if len(levels) > len(scheme) {
-		return d.refuse(parts[0].Pos.Offset, fmt.Sprintf("the folders have the levels %s, and PARTITION BY gives only %s", list(levels), list(scheme.Names())), "add the missing parts, or leave PARTITION BY out")
+		return d.refuse(parts[0].Pos.Offset, fmt.Sprintf("the folders have the levels %s, and PARTITION BY gives only %s", physical.List(levels), physical.List(scheme.Names())), "add the missing parts, or leave PARTITION BY out")
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // Cluster says that other machines can run tasks of a statement.
@@ -12,30 +13,11 @@ type Cluster struct {
 	// Obstacle, if set, is why they cannot this time.
 	Obstacle string
 	// Inputs is set where a task is bound: it has the windows that the task reads, as the client mapped them.
-	Inputs []CSVInput
+	Inputs []physical.CSVInput
 }
-
-// Division is how a load or a compaction is shared among machines. Each task binds the statement anew, and
-// runs the pipelines of its role on its part of their input.
-type Division struct {
-	// These are nil for a compaction, whose tasks each run the whole plan on some partitions.
-	Source *CSVSource
-	Sets   []*KeySet // that pass between tasks, by shard
-}
-
-// Role is who runs a pipeline of a divided load.
-type Role int
-
-// The roles, in the order of their rounds.
-const (
-	ByClient Role = iota
-	ByRange       // a task for each range of the input; these check rows and stage them
-	ByStored      // a task for each share of the stored rows whose keys matter
-	ByShard       // a task for each share of the keys
-)
 
 // takeInputs gives a task's source the inputs that its client has opened.
-func (b *binder) takeInputs(source *CSVSource, o *loadOptions) (err error) {
+func (b *binder) takeInputs(source *physical.CSVSource, o *loadOptions) (err error) {
 	source.Inputs = slices.Clone(b.Cluster.Inputs)
 	for i := range source.Inputs {
 		if in := &source.Inputs[i]; in.Window.To == 0 { // a whole file may be a stream
@@ -58,8 +40,8 @@ func (b *binder) divide(s *ast.Statement) {
 		b.warn("%s runs locally, because %s", b.plan.Statement, obstacle)
 	case s.Load != nil:
 		b.divideLoad()
-	case b.plan.Compaction.inputs().Files > 0:
-		b.plan.Division = &Division{}
+	case b.plan.Compaction.Inputs().Files > 0:
+		b.plan.Division = &physical.Division{}
 	}
 }
 
@@ -79,48 +61,43 @@ func (b *binder) obstacle(s *ast.Statement) string {
 	case p.Create != nil:
 		return "MODE CREATE is not divided"
 	}
-	source := p.Pipelines[slices.IndexFunc(p.Pipelines, func(p Pipeline) bool { return p.Main })].Source
-	switch csv, ok := source.(*CSVSource); {
-	case !ok || p.publish().Kind == Merge:
+	source := p.Pipelines[slices.IndexFunc(p.Pipelines, func(p physical.Pipeline) bool { return p.Main })].Source
+	switch csv, ok := source.(*physical.CSVSource); {
+	case !ok || p.Publish().Kind == physical.Merge:
 		return "MODE MERGE is not divided"
 	case csv.Table.OrderBy != nil:
 		return "the table's ORDER BY sorts all the rows at once"
-	case slices.ContainsFunc(csv.Inputs, func(in CSVInput) bool { return in.Pipe }):
+	case slices.ContainsFunc(csv.Inputs, func(in physical.CSVInput) bool { return in.Pipe }):
 		return "no other machine can read a pipe"
 	}
 	return ""
 }
 
-func (p *Plan) publish() *Publish {
-	last := p.Pipelines[len(p.Pipelines)-1].Sinks
-	return last[len(last)-1].(*Publish)
-}
-
 // divideLoad gives each pipeline its role, and moves the verdict and Publish to one of the client's own.
 func (b *binder) divideLoad() {
-	p, d := b.plan, &Division{}
-	publish, last := p.publish(), &p.Pipelines[len(p.Pipelines)-1]
+	p, d := b.plan, &physical.Division{}
+	publish, last := p.Publish(), &p.Pipelines[len(p.Pipelines)-1]
 	last.Sinks = last.Sinks[:len(last.Sinks)-1]
 	for i := range p.Pipelines {
 		pipeline := &p.Pipelines[i]
-		pipeline.Role = ByRange
+		pipeline.Role = physical.ByRange
 		switch source := pipeline.Source.(type) {
-		case *CSVSource:
+		case *physical.CSVSource:
 			d.Source = source
-		case *Scan:
+		case *physical.Scan:
 			if d.Source != nil {
-				pipeline.Role = ByStored
+				pipeline.Role = physical.ByStored
 			}
-		case *KeyShards:
+		case *physical.KeyShards:
 			if d.Source != nil {
-				pipeline.Role = ByShard
-				d.Sets = slices.DeleteFunc(slices.Clone(source.Sets), func(s *KeySet) bool { return slices.Contains(source.Standby, s) })
+				pipeline.Role = physical.ByShard
+				d.Sets = slices.DeleteFunc(slices.Clone(source.Sets), func(s *physical.KeySet) bool { return slices.Contains(source.Standby, s) })
 			}
 		}
 	}
 	for _, set := range d.Sets {
 		set.Meets = nil // no one task has all the new keys
 	}
-	b.add(1, &KeyShards{}, nil, &Validate{}, publish)
+	b.add(1, &physical.KeyShards{}, nil, &physical.Validate{}, publish)
 	p.Division = d
 }

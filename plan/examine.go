@@ -5,11 +5,12 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // examine plans the checks of a write whose faults go to a ledger, and stores nothing. The sinks
 // beside see every row. It returns the most workers that any pipeline had.
-func (b *binder) examine(w *write, ledger *Ledger, beside ...Node) (workers int, _ error) {
+func (b *binder) examine(w *write, ledger *physical.Ledger, beside ...physical.Node) (workers int, _ error) {
 	b.plan.Ledger = ledger
 	stored, err := b.Extent(w.table)
 	if err != nil {
@@ -19,7 +20,7 @@ func (b *binder) examine(w *write, ledger *Ledger, beside ...Node) (workers int,
 	if err != nil {
 		return 0, err
 	}
-	if w.kind == Merge {
+	if w.kind == physical.Merge {
 		if merge := b.startMerge(w); len(merge.kept()) > 0 {
 			if err := merge.fillKept(merge.kept()); err != nil {
 				return 0, err
@@ -31,17 +32,17 @@ func (b *binder) examine(w *write, ledger *Ledger, beside ...Node) (workers int,
 	if err != nil {
 		return 0, err
 	}
-	w.input.transforms = append(w.input.transforms, checks.steps()...)
+	w.input.transforms = append(w.input.transforms, checks.Steps()...)
 	b.readInput(w.input, append(keys.sinks(), beside...))
 	return b.judgeInRounds(w, keys, stored)
 }
 
 // rounds gives each key a round of its own, and the other checks one after those.
-func rounds(checks []KeyCheck) (rounds [][]KeyCheck) {
-	var rest []KeyCheck
+func rounds(checks []physical.KeyCheck) (rounds [][]physical.KeyCheck) {
+	var rest []physical.KeyCheck
 	for _, c := range checks {
 		if c.Code == errs.Key || c.Code == errs.Unique {
-			rounds = append(rounds, []KeyCheck{c})
+			rounds = append(rounds, []physical.KeyCheck{c})
 		} else {
 			rest = append(rest, c)
 		}
@@ -57,24 +58,24 @@ func rounds(checks []KeyCheck) (rounds [][]KeyCheck) {
 	return rounds
 }
 
-func (b *binder) judgeRound(workers int, checks []KeyCheck) *Validate {
+func (b *binder) judgeRound(workers int, checks []physical.KeyCheck) *physical.Validate {
 	v := b.validate(workers, checks)
 	v.Round = checks[0].Round
 	return v
 }
 
-func (b *binder) markReplaced(workers int, keys *KeySet, round int) {
-	b.add(workers, &KeyShards{Sets: []*KeySet{keys}}, nil, &MarkReplaced{keys, round})
+func (b *binder) markReplaced(workers int, keys *physical.KeySet, round int) {
+	b.add(workers, &physical.KeyShards{Sets: []*physical.KeySet{keys}}, nil, &physical.MarkReplaced{Keys: keys, Round: round})
 }
 
 func (b *binder) judgeInRounds(w *write, p *keyPlan, stored catalog.Extent) (workers int, _ error) {
 	all := rounds(p.checks)
 	left, replaces := all, false
-	if w.kind == Merge {
+	if w.kind == physical.Merge {
 		// A stored row's primary key is there to be taken, so the new ones meet only each other.
 		b.judgeRound(w.input.workers, all[0])
 		left = all[1:]
-		meetsStored := func(c KeyCheck) bool { return c.Code != errs.Key && (c.In == nil || c.Tier > 0) }
+		meetsStored := func(c physical.KeyCheck) bool { return c.Code != errs.Key && (c.In == nil || c.Tier > 0) }
 		if replaces = stored.Rows > 0 && slices.ContainsFunc(p.checks, meetsStored); !replaces {
 			p.own = nil
 		}
@@ -92,7 +93,7 @@ func (b *binder) judgeInRounds(w *write, p *keyPlan, stored catalog.Extent) (wor
 	if ledger := b.plan.Ledger; replaces && ledger.Rejects {
 		// The stored row that a rejected one would have replaced stays, and with it its unique values.
 		// A new row that was counting on one of those is rejected in turn.
-		uniques := slices.DeleteFunc(slices.Clone(p.checks), func(c KeyCheck) bool { return c.Code != errs.Unique })
+		uniques := slices.DeleteFunc(slices.Clone(p.checks), func(c physical.KeyCheck) bool { return c.Code != errs.Unique })
 		b.markReplaced(workers, all[0][0].Keys, len(all)+1)
 		again := b.validate(workers, uniques)
 		again.Round, again.Repeats, ledger.Patient = len(all)+1, true, true

@@ -9,10 +9,11 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // mapFields settles which field of a file feeds which column.
-func (b *binder) mapFields(in *CSVInput, source *CSVSource, o *loadOptions) error {
+func (b *binder) mapFields(in *physical.CSVInput, source *physical.CSVSource, o *loadOptions) error {
 	t, header := source.Table, in.Preamble.Header
 	if o.header && header == nil {
 		if skipped := int(in.Preamble.Skipped); skipped > 0 {
@@ -42,15 +43,15 @@ func (b *binder) mapFields(in *CSVInput, source *CSVSource, o *loadOptions) erro
 		}
 		in.Shape = csv.Shape{Fields: len(columns), MinFields: len(columns)}
 	}
-	if !o.header && !o.infers() && len(in.first) > 0 && matchHeader(in.first, t).extra == nil {
-		b.warnOf(in, "the first record, %s, is loaded as a row; if it names the columns, add HEADER", quoted(in.first))
+	if !o.header && !o.infers() && len(in.First) > 0 && matchHeader(in.First, t).extra == nil {
+		b.warnOf(in, "the first record, %s, is loaded as a row; if it names the columns, add HEADER", quoted(in.First))
 	}
 	in.Fields = feeds(columns, t)
 	return b.judgeAbsent(in, source, o.columns == nil, o.mode == "MERGE")
 }
 
 // excerptHeader shows the header to an error about it, and marks the name at fault.
-func (b *binder) excerptHeader(in *CSVInput, e *errs.Error) {
+func (b *binder) excerptHeader(in *physical.CSVInput, e *errs.Error) {
 	field := -1
 	for i, name := range in.Preamble.Header {
 		if name == e.Column && name != "" {
@@ -63,20 +64,6 @@ func (b *binder) excerptHeader(in *CSVInput, e *errs.Error) {
 			return nil
 		})
 	}
-}
-
-// LayoutHint returns a remedy if a value does not fit its column because the file is laid out
-// otherwise than the statement says, and else "".
-func (in *CSVInput) LayoutHint(column, value string) string {
-	switch headed := in.Preamble.Header != nil; {
-	case loose(value) == loose(column) && headed:
-		return "if this line repeats the header, remove it, or load the files that were joined one by one"
-	case loose(value) == loose(column):
-		return "if this line names the columns, add HEADER"
-	case headed || in.Dialect.Delimiter != ",":
-		return ""
-	}
-	return in.Dialect.DelimiterHint([]byte(value), 1)
 }
 
 // named returns how many fields a header has before the unnamed ones on its right.
@@ -96,25 +83,21 @@ type headerMatch struct {
 	twice   string
 }
 
-var separators = strings.NewReplacer(" ", "_", "-", "_")
-
-func loose(name string) string { return separators.Replace(catalog.Fold(strings.TrimSpace(name))) }
-
 func matchHeader(header []string, t *catalog.Table) (m headerMatch) {
 	exact, loosely := indexColumns(t).positions, map[string]int{}
 	for i, c := range slices.Backward(t.Columns) {
-		loosely[loose(c.Name)] = i
+		loosely[physical.Loose(c.Name)] = i
 	}
 	taken, seen := make([]bool, len(t.Columns)), map[string]bool{}
 	for _, name := range header {
 		column, ok := exact[catalog.Fold(strings.TrimSpace(name))]
 		if !ok {
-			column, ok = loosely[loose(name)]
+			column, ok = loosely[physical.Loose(name)]
 		}
-		if ok && taken[column] || !ok && seen[loose(name)] && loose(name) != "" {
+		if ok && taken[column] || !ok && seen[physical.Loose(name)] && physical.Loose(name) != "" {
 			m.twice = name
 		}
-		if seen[loose(name)] = true; ok {
+		if seen[physical.Loose(name)] = true; ok {
 			m.columns, taken[column] = append(m.columns, column), true
 		} else {
 			m.columns, m.extra = append(m.columns, -1), append(m.extra, name)
@@ -128,7 +111,7 @@ func matchHeader(header []string, t *catalog.Table) (m headerMatch) {
 	return m
 }
 
-func (b *binder) judgeHeader(in *CSVInput, source *CSVSource, m headerMatch, ignoreExtra bool) *errs.Error {
+func (b *binder) judgeHeader(in *physical.CSVInput, source *physical.CSVSource, m headerMatch, ignoreExtra bool) *errs.Error {
 	t := source.Table
 	switch {
 	case len(in.Preamble.Header) > mostFields:
@@ -159,7 +142,7 @@ func (b *binder) judgeHeader(in *CSVInput, source *CSVSource, m headerMatch, ign
 }
 
 // judgeAbsent refuses a file that lacks a column which can take neither a default nor NULL.
-func (b *binder) judgeAbsent(in *CSVInput, source *CSVSource, byHeader, merging bool) error {
+func (b *binder) judgeAbsent(in *physical.CSVInput, source *physical.CSVSource, byHeader, merging bool) error {
 	absent, needed := unfed(in.Fields, source.Table, source.Defaults, merging)
 	if needed != "" {
 		e := columnError(needed, "COLUMNS lacks column %s, which is NOT NULL and has no default", "add the column, or give it a DEFAULT")
@@ -174,7 +157,7 @@ func (b *binder) judgeAbsent(in *CSVInput, source *CSVSource, byHeader, merging 
 	return nil
 }
 
-func (b *binder) warnOf(in *CSVInput, format, names string) {
+func (b *binder) warnOf(in *physical.CSVInput, format, names string) {
 	b.plan.Warnings = append(b.plan.Warnings, in.Name+": "+fmt.Sprintf(format, names))
 }
 

@@ -14,25 +14,9 @@ import (
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 )
-
-// InferTypes finds out what else than text each column of its rows could be.
-type InferTypes struct {
-	Columns  int
-	Spelling convert.Spelling
-}
-
-// Describe implements Node.
-func (n *InferTypes) Describe() (name, detail string) {
-	return "InferTypes", errs.Count(n.Columns, "column")
-}
-
-// Findings is what a plan that ends in InferTypes found.
-type Findings struct {
-	Columns []convert.Profile
-	Filler  int64 // rows that are delimiters alone
-}
 
 func (b *binder) loadNew(s *ast.Load, o *loadOptions) error {
 	t, err := b.created(s)
@@ -74,8 +58,8 @@ func (b *binder) describeCSV(s *ast.DescribeCSV) error {
 
 // infer gives t the columns of some files, and returns the source that reads them into it. The types
 // take a pass over all the rows, read as text; again says that the source will be run too.
-func (b *binder) infer(t *catalog.Table, paths []ast.Text, o *loadOptions, again bool) (_ *CSVSource, err error) {
-	source := &CSVSource{Table: t, Spelling: o.spelling, SliceBytes: b.SliceBytes}
+func (b *binder) infer(t *catalog.Table, paths []ast.Text, o *loadOptions, again bool) (_ *physical.CSVSource, err error) {
+	source := &physical.CSVSource{Table: t, Spelling: o.spelling, SliceBytes: b.SliceBytes}
 	if source.Inputs, err = b.openInputs(paths, o, o.byEvenness); err != nil {
 		return nil, err
 	}
@@ -91,13 +75,13 @@ func (b *binder) infer(t *catalog.Table, paths []ast.Text, o *loadOptions, again
 		}
 	}
 	// A load that goes on past malformed records reports them itself.
-	asText, sinks := *source, []Node{&InferTypes{len(t.Columns), o.spelling}}
+	asText, sinks := *source, []physical.Node{&physical.InferTypes{Columns: len(t.Columns), Spelling: o.spelling}}
 	if asText.Tolerant = o.checkOnly || o.rejects != nil; !asText.Tolerant {
-		sinks = append(sinks, &Validate{})
+		sinks = append(sinks, &physical.Validate{})
 	}
-	found, err := b.Survey(&Plan{
+	found, err := b.Survey(&physical.Plan{
 		Statement: b.plan.Statement + ", finding the types",
-		Pipelines: []Pipeline{{Workers: b.readers(source), Main: true, Source: &asText, Sinks: sinks}},
+		Pipelines: []physical.Pipeline{{Workers: b.readers(source), Main: true, Source: &asText, Sinks: sinks}},
 	})
 	if err != nil {
 		return nil, err
@@ -112,7 +96,7 @@ func (b *binder) infer(t *catalog.Table, paths []ast.Text, o *loadOptions, again
 
 // nameColumns gives the source's table a TEXT column for each name: those of COLUMNS, or of all the
 // headers in the order that they first come, or else a number for each field.
-func (b *binder) nameColumns(source *CSVSource, o *loadOptions) error {
+func (b *binder) nameColumns(source *physical.CSVSource, o *loadOptions) error {
 	d := &definition{binder: b, columnIndex: indexColumns(source.Table)}
 	add := func(name ast.Name) error {
 		if _, known := d.positions[fold(name)]; known { // mapping the fields refuses a name that comes twice
@@ -153,7 +137,7 @@ func (b *binder) nameColumns(source *CSVSource, o *loadOptions) error {
 }
 
 // countFields reads the first record of a file that has no header.
-func (b *binder) countFields(in *CSVInput, o *loadOptions) (fields int, _ error) {
+func (b *binder) countFields(in *physical.CSVInput, o *loadOptions) (fields int, _ error) {
 	err := b.peek(in.File, func(r io.Reader) error {
 		first, err := csv.ReadPreamble(r, &in.Dialect, o.skip, true, mostFields)
 		fields = len(first.Header)
@@ -174,7 +158,7 @@ var markup = regexp.MustCompile(`^(?i:\[?\{("|$)|\[$|<\?xml|<!doctype|<html)`)
 func numberUnnamed(names []string) {
 	taken := map[string]bool{}
 	for _, name := range names {
-		taken[loose(name)] = true
+		taken[physical.Loose(name)] = true
 	}
 	for i := range names {
 		if strings.TrimSpace(names[i]) != "" {
@@ -187,9 +171,9 @@ func numberUnnamed(names []string) {
 }
 
 // warnOfDoubts tells where the table, though it loses nothing, may not be what the files mean.
-func (b *binder) warnOfDoubts(source *CSVSource, found *Findings, o *loadOptions) {
+func (b *binder) warnOfDoubts(source *physical.CSVSource, found *physical.Findings, o *loadOptions) {
 	const most = 8
-	if in := source.Inputs[0]; len(in.first) > 0 && markup.MatchString(in.first[0]) {
+	if in := source.Inputs[0]; len(in.First) > 0 && markup.MatchString(in.First[0]) {
 		b.warn("%s: the file starts like JSON, XML or HTML, and is read as CSV", in.Name)
 		return
 	}

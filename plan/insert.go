@@ -8,6 +8,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -17,7 +18,7 @@ func (b *binder) insert(s *ast.Insert) error {
 	if err != nil {
 		return err
 	}
-	w, columns := &write{table: t, kind: Append}, upTo(len(t.Columns))
+	w, columns := &write{table: t, kind: physical.Append}, upTo(len(t.Columns))
 	if s.Columns != nil {
 		ids, err := b.columnIDs(indexColumns(t), s.Columns)
 		if err != nil {
@@ -29,7 +30,7 @@ func (b *binder) insert(s *ast.Insert) error {
 		if err := b.needKey(t, s.Table, "INSERT OR REPLACE"); err != nil {
 			return err
 		}
-		b.plan.Statement, w.kind = "INSERT OR REPLACE INTO "+t.Name, Merge
+		b.plan.Statement, w.kind = "INSERT OR REPLACE INTO "+t.Name, physical.Merge
 		w.lacks = [][]int{slices.DeleteFunc(upTo(len(t.Columns)), func(c int) bool { return slices.Contains(columns, c) })}
 	}
 	var r *result
@@ -88,7 +89,7 @@ func (b *binder) writeQuery(w *write, r *result, columns []int) error {
 	}
 	rows := optimize(r.relation)
 	w.rows, w.input = rows.estimate(), b.buffered(w.table, rows, values)
-	w.input.source.(*Buffer).Numbered = w.rows != 1
+	w.input.source.(*physical.Buffer).Numbered = w.rows != 1
 	return b.write(w)
 }
 
@@ -107,6 +108,6 @@ func (d *definition) createAs(s *ast.CreateTable) (fill func() error, _ error) {
 		}
 	}
 	return func() error {
-		return d.writeQuery(&write{table: d.columnIndex.table, kind: Append}, r, upTo(len(r.outputs)))
+		return d.writeQuery(&write{table: d.columnIndex.table, kind: physical.Append}, r, upTo(len(r.outputs)))
 	}, nil
 }

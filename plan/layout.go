@@ -10,6 +10,7 @@ import (
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 const (
@@ -28,14 +29,14 @@ type layout struct {
 type layoutFinder func(*csv.Head) (*layout, error)
 
 // openInputs finds the files of a load, and reads how each starts.
-func (b *binder) openInputs(paths []ast.Text, o *loadOptions, find layoutFinder) (inputs []CSVInput, _ error) {
+func (b *binder) openInputs(paths []ast.Text, o *loadOptions, find layoutFinder) (inputs []physical.CSVInput, _ error) {
 	for _, path := range paths {
 		files, err := b.find(path)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range files {
-			if file.Pipe && slices.ContainsFunc(inputs, func(in CSVInput) bool { return in.Name == file.Name }) {
+			if file.Pipe && slices.ContainsFunc(inputs, func(in physical.CSVInput) bool { return in.Name == file.Name }) {
 				return nil, b.refuse(path.Offset(), errs.Quote(file.Name)+" can be read only once", "name it once")
 			}
 			in, err := b.openInput(file, o, find)
@@ -50,7 +51,7 @@ func (b *binder) openInputs(paths []ast.Text, o *loadOptions, find layoutFinder)
 	return inputs, nil
 }
 
-func (b *binder) openInput(file input.File, o *loadOptions, find layoutFinder) (in CSVInput, err error) {
+func (b *binder) openInput(file input.File, o *loadOptions, find layoutFinder) (in physical.CSVInput, err error) {
 	if in.File, err = b.Identify(file, o.encoding); err != nil {
 		return in, err
 	}
@@ -65,7 +66,7 @@ func (b *binder) openInput(file input.File, o *loadOptions, find layoutFinder) (
 	}
 	skip := o.skip
 	if in.Dialect = o.dialect; l != nil {
-		if in.Dialect, in.first = l.dialect, l.first.Fields; l.above != nil {
+		if in.Dialect, in.First = l.dialect, l.first.Fields; l.above != nil {
 			skip = l.first.Line
 		}
 		b.warnOfTitles(&in, l, o)
@@ -88,7 +89,7 @@ func (b *binder) peek(file input.File, read func(io.Reader) error) error {
 
 // warnOfTitles tells of a skipped line that could have been a row or, where no table's names vouch
 // for the header, the header.
-func (b *binder) warnOfTitles(in *CSVInput, l *layout, o *loadOptions) {
+func (b *binder) warnOfTitles(in *physical.CSVInput, l *layout, o *loadOptions) {
 	for _, r := range l.above {
 		line := strings.Join(r.Fields, l.dialect.Delimiter)
 		if (o.infers() || len(r.Fields) == len(l.first.Fields) && filled(r) > min(1, filled(l.first)-1)) && !announces(r, l.dialect) {
@@ -156,7 +157,7 @@ func (o *loadOptions) layouts(head *csv.Head, d csv.Dialect) (all []*layout) {
 func (o *loadOptions) byNames(t *catalog.Table) layoutFinder {
 	columns := map[string]bool{}
 	for _, c := range t.Columns {
-		columns[loose(c.Name)] = true
+		columns[physical.Loose(c.Name)] = true
 	}
 	return func(head *csv.Head) (best *layout, _ error) {
 		if !o.header {
@@ -173,7 +174,7 @@ func (o *loadOptions) byNames(t *catalog.Table) layoutFinder {
 			for _, l := range o.layouts(head, d) {
 				seen := map[string]bool{}
 				for _, name := range l.first.Fields {
-					if name = loose(name); columns[name] {
+					if name = physical.Loose(name); columns[name] {
 						seen[name] = true
 					}
 				}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/internal/csv"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 const evenWithin = 100 // records
@@ -40,9 +41,9 @@ func (o *loadOptions) byEvenness(head *csv.Head) (*layout, error) {
 	case 1:
 		return best[0], nil
 	}
-	e := errs.New(errs.CSV, "%s split the first records equally well", join(best, " and ", func(l *layout) string { return errs.Quote(l.dialect.Delimiter) }))
+	e := errs.New(errs.CSV, "%s split the first records equally well", physical.Join(best, " and ", func(l *layout) string { return errs.Quote(l.dialect.Delimiter) }))
 	e.Line, e.Excerpt = best[0].first.Line+1, head.Excerpt(best[0].first.Line)
-	return nil, errs.Hinted(e, "add %s", join(best, " or ", func(l *layout) string { return csv.DelimiterOption(l.dialect.Delimiter) }))
+	return nil, errs.Hinted(e, "add %s", physical.Join(best, " or ", func(l *layout) string { return csv.DelimiterOption(l.dialect.Delimiter) }))
 }
 
 // marksNumbers reports whether the statement gives a layout's delimiter a place inside numbers.

@@ -9,6 +9,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 )
 
@@ -45,11 +46,11 @@ func (b *binder) startLoad(s *ast.Load, t *catalog.Table, mode string) (*write, 
 	b.plan.Statement = fmt.Sprintf("LOAD %s INTO %s MODE %s", format, t.Name, mode)
 	switch mode {
 	case "OVERWRITE":
-		return &write{table: t, kind: Overwrite}, nil
+		return &write{table: t, kind: physical.Overwrite}, nil
 	case "MERGE":
-		return &write{table: t, kind: Merge}, b.needKey(t, s.Table, "MODE MERGE")
+		return &write{table: t, kind: physical.Merge}, b.needKey(t, s.Table, "MODE MERGE")
 	}
-	return &write{table: t, kind: Append}, nil
+	return &write{table: t, kind: physical.Append}, nil
 }
 
 func (b *binder) find(path ast.Text) ([]input.File, error) {
@@ -58,14 +59,6 @@ func (b *binder) find(path ast.Text) ([]input.File, error) {
 		return nil, err
 	}
 	return b.Find(pattern)
-}
-
-// firstOf spells some files for a plan.
-func firstOf(name string, files int) string {
-	if name = types.TextValue(name).Literal(); files > 1 {
-		name += fmt.Sprintf(" and %d more", files-1)
-	}
-	return name
 }
 
 // feeds turns the column of each field into the field of each column. Either may be -1.
@@ -97,7 +90,7 @@ func unfed(fields []int, t *catalog.Table, defaults []types.Value, merging bool)
 // mergeFrom tells a merge the feeds of each input. It reports whether they lack different columns,
 // so that each row must say which it is from.
 func (w *write) mergeFrom(inputs [][]int) (tagged bool) {
-	if w.kind != Merge {
+	if w.kind != physical.Merge {
 		return false
 	}
 	w.lacks = mapped(inputs, func(fields []int) []int {

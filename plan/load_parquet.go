@@ -6,68 +6,16 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 )
 
-// ParquetSource reads files as rows of a table, and checks that each value fits its type. A slice is
-// the rows that start within one stretch of their total weight, however their writer grouped them.
-type ParquetSource struct {
-	Table      *catalog.Table
-	Inputs     []ParquetInput
-	Groups     []ParquetGroup // those with rows, in order
-	Defaults   []types.Value  // for the columns that a file lacks
-	SliceBytes int64
-	Tagged     bool // a last column has the number of each row's input
-}
-
-// ParquetInput is one file.
-type ParquetInput struct {
-	input.File
-	pq.Outline
-	Feeds []int // for each column of the table: its field, or -1
-}
-
-// ParquetGroup is a row group of an input.
-type ParquetGroup struct {
-	Input, Index   int
-	FirstRow, Rows int64 // in its file
-	Start, Weight  int64 // what all the rows before it weigh, and each of its own
-}
-
-// End returns the Start of the next group.
-func (g ParquetGroup) End() int64 { return g.Start + g.Rows*g.Weight }
-
-// Slices returns how many slices the rows make.
-func (s *ParquetSource) Slices() int64 {
-	if len(s.Groups) == 0 {
-		return 1
-	}
-	last := s.Groups[len(s.Groups)-1]
-	return (last.End()-last.Weight)/s.SliceBytes + 1
-}
-
-// Bytes returns the size of all files.
-func (s *ParquetSource) Bytes() (n int64) {
-	for _, in := range s.Inputs {
-		n += in.Size
-	}
-	return n
-}
-
-// Describe implements Node.
-func (s *ParquetSource) Describe() (name, detail string) {
-	return "ParquetSource", firstOf(s.Inputs[0].Name, len(s.Inputs)) + ", " + humanize.IBytes(uint64(s.Bytes())) + "; types"
-}
-
 // weigh lists the row groups, and returns how many rows they have.
-func (s *ParquetSource) weigh() (rows int64, _ error) {
+func weigh(s *physical.ParquetSource) (rows int64, _ error) {
 	const mostWeight = 1 << 50
 	var least, start int64 // a dictionary can store a row in far less than it takes in a batch
 	for _, c := range s.Table.Columns {
@@ -79,7 +27,7 @@ func (s *ParquetSource) weigh() (rows int64, _ error) {
 			if size.Rows == 0 {
 				continue
 			}
-			g := ParquetGroup{i, index, rows - first, size.Rows, start, min(max(least, size.Bytes/size.Rows), s.SliceBytes)}
+			g := physical.ParquetGroup{Input: i, Index: index, FirstRow: rows - first, Rows: size.Rows, Start: start, Weight: min(max(least, size.Bytes/size.Rows), s.SliceBytes)}
 			if g.Rows > (mostWeight-start)/g.Weight {
 				return 0, &errs.Error{Code: errs.Limit, File: in.Name, Message: "by this file, the load has more than a pebibyte of rows", Hint: "check that the file is sound, or load fewer at once"}
 			}
@@ -99,7 +47,7 @@ func (b *binder) loadParquet(s *ast.Load) (err error) {
 	if err != nil {
 		return err
 	}
-	source := &ParquetSource{SliceBytes: b.SliceBytes}
+	source := &physical.ParquetSource{SliceBytes: b.SliceBytes}
 	if source.Inputs, err = b.openParquet(s.Paths); err != nil {
 		return err
 	}
@@ -125,15 +73,15 @@ func (b *binder) loadParquet(s *ast.Load) (err error) {
 			return e
 		}
 	}
-	if w.rows, err = source.weigh(); err != nil {
+	if w.rows, err = weigh(source); err != nil {
 		return err
 	}
 	w.input = &stream{workers: b.workers(source.Slices()), source: source}
-	source.Tagged = w.mergeFrom(mapped(source.Inputs, func(in ParquetInput) []int { return in.Feeds }))
+	source.Tagged = w.mergeFrom(mapped(source.Inputs, func(in physical.ParquetInput) []int { return in.Feeds }))
 	return b.writeLoad(w, options.rejects, options.checkOnly)
 }
 
-func (b *binder) openParquet(paths []ast.Text) (inputs []ParquetInput, _ error) {
+func (b *binder) openParquet(paths []ast.Text) (inputs []physical.ParquetInput, _ error) {
 	for _, path := range paths {
 		files, err := b.find(path)
 		if err != nil {
@@ -144,14 +92,14 @@ func (b *binder) openParquet(paths []ast.Text) (inputs []ParquetInput, _ error) 
 			if err != nil {
 				return nil, err
 			}
-			inputs = append(inputs, ParquetInput{File: file, Outline: opened.Outline()})
+			inputs = append(inputs, physical.ParquetInput{File: file, Outline: opened.Outline()})
 		}
 	}
 	return inputs, nil
 }
 
 // feed settles which field of a file feeds which column, by the rules for a header of CSV.
-func (b *binder) feed(in *ParquetInput, source *ParquetSource, o *loadOptions) *errs.Error {
+func (b *binder) feed(in *physical.ParquetInput, source *physical.ParquetSource, o *loadOptions) *errs.Error {
 	t, names := source.Table, mapped(in.Fields, func(f pq.Field) string { return f.Name })
 	m := matchHeader(names, t)
 	switch {
@@ -195,7 +143,7 @@ func alien(f pq.Field, hint string) *errs.Error {
 }
 
 // tableOfParquet defines a table with every column that some file has, in a type that all share.
-func (b *binder) tableOfParquet(s *ast.Load, inputs []ParquetInput, dropAliens bool) (*catalog.Table, error) {
+func (b *binder) tableOfParquet(s *ast.Load, inputs []physical.ParquetInput, dropAliens bool) (*catalog.Table, error) {
 	t, err := b.created(s)
 	if err != nil {
 		return nil, err

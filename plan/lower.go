@@ -4,24 +4,27 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 )
+
+var everything = physical.Stretch{Limit: -1}
 
 // stream is a pipeline that has no sink yet.
 type stream struct {
 	workers    int
-	source     Node
-	transforms []Node
+	source     physical.Node
+	transforms []physical.Node
 	layout     []int // the variable in each column of a batch
 	scanned    []int // those in the columns that the source reads, if it is a scan
 }
 
 // into ends the pipeline.
-func (b *binder) into(s *stream, sinks ...Node) *Pipeline {
+func (b *binder) into(s *stream, sinks ...physical.Node) *physical.Pipeline {
 	return b.add(s.workers, s.source, s.transforms, sinks...)
 }
 
-func (s *stream) then(transform Node, layout []int) {
+func (s *stream) then(transform physical.Node, layout []int) {
 	s.transforms, s.layout = append(s.transforms, transform), layout
 }
 
@@ -64,9 +67,9 @@ func needing(ids []int, exprs ...*expr.Expr) (all []int) {
 }
 
 // project makes the stream's columns those values.
-func (s *stream) project(values []*expr.Expr, layout []int) *Project {
+func (s *stream) project(values []*expr.Expr, layout []int) *physical.Project {
 	place := places(s.layout)
-	p := &Project{Columns: mapped(values, func(e *expr.Expr) *expr.Expr { return e.Renumber(place) })}
+	p := &physical.Project{Columns: mapped(values, func(e *expr.Expr) *expr.Expr { return e.Renumber(place) })}
 	s.then(p, layout)
 	return p
 }
@@ -108,7 +111,7 @@ func (b *binder) lower(r relation, need []int) *stream {
 	case *stored:
 		return b.lowerStored(r, need)
 	case *given:
-		s := &stream{workers: 1, source: &Values{r.rows}}
+		s := &stream{workers: 1, source: &physical.Values{Rows: r.rows}}
 		for i := range r.count {
 			s.layout = append(s.layout, r.first+i)
 		}
@@ -131,18 +134,18 @@ func (b *binder) lower(r relation, need []int) *stream {
 	return b.lowerUnited(r.(*united), need)
 }
 
-func (b *binder) buffer(ids []int) *Buffer {
-	return &Buffer{Columns: b.typesOf(ids), Stretch: everything, SliceBytes: b.SliceBytes}
+func (b *binder) buffer(ids []int) *physical.Buffer {
+	return &physical.Buffer{Columns: b.typesOf(ids), Stretch: everything, SliceBytes: b.SliceBytes}
 }
 
 func (b *binder) lowerStored(r *stored, need []int) *stream {
-	scan := &Scan{Table: r.table}
+	scan := &physical.Scan{Table: r.table}
 	s := &stream{workers: b.workers(r.extent.RowGroups), source: scan}
 	for _, id := range need {
 		if id == r.rowID() {
 			scan.Marks = r.marks
 		} else {
-			scan.read(r.table.Columns[id-r.first])
+			scan.Read(r.table.Columns[id-r.first])
 			s.layout = append(s.layout, id)
 		}
 	}
@@ -156,8 +159,8 @@ func (b *binder) lowerFiltered(r *filtered, need []int) *stream {
 	condition := expr.All(r.conditions)
 	s := b.lower(r.relation, needing(need, condition))
 	place := places(s.layout)
-	filter := &Filter{condition.Renumber(place), mapped(need, place)}
-	if scan, ok := s.source.(*Scan); ok && s.transforms == nil {
+	filter := &physical.Filter{Condition: condition.Renumber(place), Keep: mapped(need, place)}
+	if scan, ok := s.source.(*physical.Scan); ok && s.transforms == nil {
 		scan.Wanted = filter.Condition
 	}
 	s.then(filter, need)
@@ -183,7 +186,7 @@ func (b *binder) lowerExtended(r *extended, need []int) *stream {
 }
 
 func (b *binder) lowerOrdered(r *ordered, need []int) *stream {
-	sort, all := &Sort{Columns: b.typesOf(need), Keys: slices.Clone(r.keys), Keep: r.keep, RangeBytes: b.SliceBytes}, slices.Clone(need)
+	sort, all := &physical.Sort{Columns: b.typesOf(need), Keys: slices.Clone(r.keys), Keep: r.keep, RangeBytes: b.SliceBytes}, slices.Clone(need)
 	for _, k := range r.keys {
 		all, sort.KeyNames = append(all, k.Column), append(sort.KeyNames, b.variables[k.Column].name)
 	}

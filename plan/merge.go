@@ -8,6 +8,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 )
 
@@ -22,12 +23,12 @@ func (b *binder) needKey(t *catalog.Table, name ast.Name, what string) error {
 type merging struct {
 	*binder
 	*write
-	newKeys *BuildJoin
+	newKeys *physical.BuildJoin
 }
 
 // startMerge names the columns of the write's input, and returns the sink that gathers its keys.
 func (b *binder) startMerge(w *write) *merging {
-	w.removal = &Removal{w.table}
+	w.removal = &physical.Removal{Table: w.table}
 	w.input.layout = mapped(w.table.Columns, func(c catalog.Column) int { return b.newVariable(c.Name, c.Type, false) })
 	if len(w.lacks) > 1 {
 		w.input.layout = append(w.input.layout, b.newVariable("input", types.Of(types.Integer), true))
@@ -51,7 +52,7 @@ func (m *merging) kept() []int {
 
 // markReplaced adds the pipelines that mark the stored rows with a new key. If columns are kept, it
 // returns those rows as the side of a join, with these variables: their id, then those columns.
-func (m *merging) markReplaced(kept []int) (side *JoinSide, theirs []int, _ error) {
+func (m *merging) markReplaced(kept []int) (side *physical.JoinSide, theirs []int, _ error) {
 	m.indexJoin(m.newKeys.Side, m.input.workers)
 	r, err := m.bindTable(m.write.table)
 	if err != nil {
@@ -63,7 +64,7 @@ func (m *merging) markReplaced(kept []int) (side *JoinSide, theirs []int, _ erro
 	theirs = append([]int{table.rowID()}, mapped(kept, func(at int) int { return ids[at] })...)
 	s := m.lower(table, needing(theirs, key...))
 	m.probeJoin(s, m.newKeys.Side, key, s.layout, nil, false).First = true
-	mark := &MarkRows{m.removal, places(s.layout)(table.rowID())}
+	mark := &physical.MarkRows{Removal: m.removal, Column: places(s.layout)(table.rowID())}
 	if len(kept) == 0 {
 		m.into(s, mark)
 		return nil, nil, nil

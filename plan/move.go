@@ -6,11 +6,9 @@ import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 )
-
-// Local is the location of a partition that has no handle.
-const Local = "local"
 
 // movePartition plans a compaction of all of a partition's files, whose outputs go somewhere else.
 func (b *binder) movePartition(t *catalog.Table, s *ast.Move) error {
@@ -32,9 +30,9 @@ func (b *binder) movePartition(t *catalog.Table, s *ast.Move) error {
 			partitions, err = b.picked(t, spec)
 		}
 	}
-	c := &Compaction{Table: t, TargetBytes: b.TargetFileBytes, MoveTo: &to}
+	c := &physical.Compaction{Table: t, TargetBytes: b.TargetFileBytes, MoveTo: &to}
 	for _, p := range partitions {
-		moved := CompactedPartition{Partition: p}
+		moved := physical.CompactedPartition{Partition: p}
 		for i := 0; i < len(p.Files) && p.Handle != to; i++ {
 			if i == 0 || t.OrderBy != nil { // each file of such a table is sorted by itself
 				moved.Runs = append(moved.Runs, nil)
@@ -54,7 +52,7 @@ func (b *binder) handle(e ast.Expr) (string, error) {
 		return "", nil
 	}
 	v, err := b.constant(e)
-	if err == nil && (!v.Valid || v.Type.Kind != types.Text || v.Text == "" || strings.EqualFold(v.Text, Local)) {
+	if err == nil && (!v.Valid || v.Type.Kind != types.Text || v.Text == "" || strings.EqualFold(v.Text, physical.Local)) {
 		err = b.refuse(e.Offset(), v.Literal()+" cannot be a handle", "name one in quotes, as in TO 'east', or write TO LOCAL")
 	}
 	if err == nil && strings.Contains(v.Text, "://") {

@@ -1,5 +1,5 @@
 // Package plan binds a statement to a physical plan: plain data, cut into pipelines at the
-// breakers. It reads no rows.
+// breakers. It reads no rows. Programs should use the root package, penstock.
 package plan
 
 import (
@@ -12,59 +12,10 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
-	"github.com/penstockdb/penstock/internal/vec"
 )
-
-// Plan is what one statement does.
-type Plan struct {
-	Statement string     // as a plan's heading shows it
-	Pipelines []Pipeline // in the order that they run
-	Result    []vec.Field
-	// Streams says that the statement changes nothing, so its rows may be made as they are read.
-	Streams bool
-	Reads   []catalog.ID // the tables on whose rows the outcome depends
-	// Alone says that the statement acts outside the database's manifest, so no rollback could undo it.
-	Alone    bool
-	Warnings []string
-
-	// What the statement changes without reading a row.
-	Create         *catalog.Table
-	CreateRejects  *catalog.Table
-	Alter          *catalog.Table // as it is to be
-	Drop           *catalog.Table
-	Export         *catalog.Table
-	DropPartitions *DropPartitions
-	History, Grace *time.Duration
-	// Expire asks for a commit before the pipelines run, which lets old versions go.
-	Expire bool
-
-	Compaction *Compaction
-	Division   *Division // if set, other machines run most of it
-	Ledger     *Ledger   // takes the faults until a pipeline lists them
-}
-
-// Pipeline is a source, streaming transforms and sinks.
-type Pipeline struct {
-	Workers    int
-	Main       bool // it reads the statement's input
-	Role       Role // in a plan that is divided
-	Source     Node
-	Transforms []Node
-	Sinks      []Node
-}
-
-// Node is one operator of a pipeline.
-type Node interface {
-	// Describe returns what EXPLAIN shows.
-	Describe() (name, detail string)
-}
-
-// Nodes returns the operators in the order that rows reach them.
-func (p *Pipeline) Nodes() []Node {
-	return append(append([]Node{p.Source}, p.Transforms...), p.Sinks...)
-}
 
 // Database is what binding needs to know of stored tables.
 type Database interface {
@@ -96,18 +47,18 @@ type Inputs interface {
 type Env struct {
 	Database
 	Inputs
-	Settings
+	physical.Settings
 	Parameters []types.Value
 	Now        time.Time
 	Cluster    *Cluster // nil if there is none
 	// Survey runs a plan that ends in InferTypes, for a statement whose table is made from its files.
-	Survey func(*Plan) (*Findings, error)
+	Survey func(*physical.Plan) (*physical.Findings, error)
 }
 
 type binder struct {
 	Env
 	src  ast.Source
-	plan *Plan
+	plan *physical.Plan
 
 	variables []variable
 	scanned   []string // the names of the tables that queries read
@@ -115,8 +66,8 @@ type binder struct {
 }
 
 // Bind plans a statement that is not SET and does not begin or end a transaction.
-func Bind(s *ast.Statement, env Env) (_ *Plan, err error) {
-	b := &binder{Env: env, src: s.Source, plan: &Plan{}}
+func Bind(s *ast.Statement, env Env) (_ *physical.Plan, err error) {
+	b := &binder{Env: env, src: s.Source, plan: &physical.Plan{}}
 	switch {
 	case s.Explain != nil && !s.Explain.Analyze && strings.EqualFold(s.Explain.Format, "trace"):
 		err = b.refuse(0, "a plan that has not run has no trace", "write EXPLAIN ANALYZE (FORMAT trace), which runs the statement and commits it")
@@ -163,8 +114,8 @@ func Bind(s *ast.Statement, env Env) (_ *Plan, err error) {
 	return b.plan, err
 }
 
-func (b *binder) add(workers int, source Node, transforms []Node, sinks ...Node) *Pipeline {
-	b.plan.Pipelines = append(b.plan.Pipelines, Pipeline{Workers: workers, Source: source, Transforms: transforms, Sinks: sinks})
+func (b *binder) add(workers int, source physical.Node, transforms []physical.Node, sinks ...physical.Node) *physical.Pipeline {
+	b.plan.Pipelines = append(b.plan.Pipelines, physical.Pipeline{Workers: workers, Source: source, Transforms: transforms, Sinks: sinks})
 	return &b.plan.Pipelines[len(b.plan.Pipelines)-1]
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/sorter"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -57,13 +58,13 @@ func (b *binder) query(q *ast.Query) error {
 	if len(b.scanned) > 0 {
 		b.plan.Statement += " FROM " + strings.Join(b.scanned, ", ")
 	}
-	b.into(s, &Output{stretch})
+	b.into(s, &physical.Output{Stretch: stretch})
 	b.plan.Pipelines[0].Main = true
 	return nil
 }
 
 // rowsOf plans a query up to its last sink, which must keep only a stretch of the rows.
-func (b *binder) rowsOf(q *ast.Query) (s *stream, stretch Stretch, fields []vec.Field, _ error) {
+func (b *binder) rowsOf(q *ast.Query) (s *stream, stretch physical.Stretch, fields []vec.Field, _ error) {
 	r, err := b.bindQuery(q, nil)
 	if err != nil {
 		return nil, stretch, nil, err

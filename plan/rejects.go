@@ -8,6 +8,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
@@ -37,14 +38,14 @@ func (b *binder) writeLoad(w *write, option *ast.Rejects, checkOnly bool) (err e
 }
 
 func (b *binder) checkOnly(w *write) error {
-	ledger := &Ledger{Limit: -1}
+	ledger := &physical.Ledger{Limit: -1}
 	workers, err := b.examine(w, ledger)
 	if err != nil {
 		return err
 	}
-	b.add(workers, ledger, nil, &Output{everything}, &Validate{})
+	b.add(workers, ledger, nil, &physical.Output{Stretch: everything}, &physical.Validate{})
 	b.plan.Statement += " CHECK ONLY"
-	b.plan.Result, b.plan.Streams, b.plan.Create = FaultFields, true, nil
+	b.plan.Result, b.plan.Streams, b.plan.Create = physical.FaultFields, true, nil
 	stored, err := b.Extent(w.table)
 	for _, rule := range b.atCommit(w, stored) {
 		b.warn("CHECK ONLY does not judge %s of table %s, which only a commit can", rule.Definition(), rule.Table)
@@ -55,17 +56,17 @@ func (b *binder) checkOnly(w *write) error {
 // writeOrReject holds the rows back until they are judged, so that no rejected one is ever staged.
 // The survivors then take the ordinary path, where the rules that reject no row refuse the load.
 func (b *binder) writeOrReject(w *write, aside *rejects) error {
-	ledger, survivors := &Ledger{Rejects: true, Limit: aside.limit}, *w
-	held := &Buffer{Columns: catalog.Types(w.table.Columns), Stretch: everything, SliceBytes: b.SliceBytes}
+	ledger, survivors := &physical.Ledger{Rejects: true, Limit: aside.limit}, *w
+	held := &physical.Buffer{Columns: catalog.Types(w.table.Columns), Stretch: everything, SliceBytes: b.SliceBytes}
 	w.skips = func(k *catalog.Constraint) bool { return !canReject(w.table, k) }
 	workers, err := b.examine(w, ledger, held)
 	if err != nil {
 		return err
 	}
-	listed := &Buffer{Columns: catalog.Types(aside.table.Columns), Stretch: everything, SliceBytes: b.SliceBytes, Numbered: true}
-	b.add(workers, ledger, []Node{&Project{Columns: aside.values}}, listed, &Validate{})
+	listed := &physical.Buffer{Columns: catalog.Types(aside.table.Columns), Stretch: everything, SliceBytes: b.SliceBytes, Numbered: true}
+	b.add(workers, ledger, []physical.Node{&physical.Project{Columns: aside.values}}, listed, &physical.Validate{})
 
-	survivors.input, survivors.lacks = &stream{workers: w.input.workers, source: &Survivors{held}}, nil
+	survivors.input, survivors.lacks = &stream{workers: w.input.workers, source: &physical.Survivors{Of: held}}, nil
 	survivors.rowsChecked, survivors.skips = true, func(k *catalog.Constraint) bool { return canReject(w.table, k) }
 	if err := b.write(&survivors); err != nil {
 		return err
@@ -73,7 +74,7 @@ func (b *binder) writeOrReject(w *write, aside *rejects) error {
 	if aside.missing {
 		b.plan.CreateRejects = aside.table
 	}
-	return b.write(&write{table: aside.table, kind: Append, input: &stream{workers: workers, source: listed}, rows: w.rows, aside: true})
+	return b.write(&write{table: aside.table, kind: physical.Append, input: &stream{workers: workers, source: listed}, rows: w.rows, aside: true})
 }
 
 // canReject reports whether one row is to blame where a constraint is broken. With a cardinality or a
@@ -96,7 +97,7 @@ func (b *binder) bindRejects(option *ast.Rejects, loaded *catalog.Table) (_ *rej
 		r.table, err = b.writable(name)
 	} else {
 		r.table, r.missing = newTable(name.Text), true
-		for i, f := range FaultFields {
+		for i, f := range physical.FaultFields {
 			r.table.Columns = append(r.table.Columns, catalog.Column{ID: catalog.ColumnID(i + 1), Name: f.Name, Type: f.Type})
 		}
 		_, err = b.Catalog().With(r.table)
@@ -114,11 +115,11 @@ func (b *binder) rejectValues(t *catalog.Table) ([]*expr.Expr, error) {
 		return nil, err
 	}
 	values, x := mapped(defaults, expr.Constant), indexColumns(t)
-	for i, f := range FaultFields {
+	for i, f := range physical.FaultFields {
 		at, found := x.positions[f.Name]
 		if !found || t.Columns[at].Type != f.Type {
 			e := errs.New(errs.Bind, "table %s cannot take rejects, since it has no column %s %s", errs.Quote(t.Name), f.Name, f.Type)
-			columns := join(FaultFields, ", ", func(f vec.Field) string { return fmt.Sprint(f.Name, " ", f.Type) })
+			columns := physical.Join(physical.FaultFields, ", ", func(f vec.Field) string { return fmt.Sprint(f.Name, " ", f.Type) })
 			return nil, errs.Hinted(e, "name a table that does not exist yet, or one with the columns %s", columns)
 		}
 		values[at] = expr.Column(i, f.Name, f.Type)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/sorter"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -53,7 +54,7 @@ type stored struct {
 	span
 	table  *catalog.Table
 	extent catalog.Extent
-	marks  *Removal // that the ids are for
+	marks  *physical.Removal // that the ids are for
 }
 
 func (s *stored) estimate() int64 { return s.extent.Rows }
@@ -118,7 +119,7 @@ type grouped struct {
 
 // aggregated is one aggregate of a group.
 type aggregated struct {
-	AggregateCall
+	physical.AggregateCall
 	id       int
 	arg      *expr.Expr // nil for count(*)
 	distinct bool
@@ -138,8 +139,8 @@ func (g *grouped) estimate() int64 {
 // united is the rows of each branch in turn.
 type united struct {
 	span
-	branches []branch
-	Stretch  // that is wanted of it
+	branches         []branch
+	physical.Stretch // that is wanted of it
 }
 
 type branch struct {
@@ -164,7 +165,7 @@ type ordered struct {
 // limited is a stretch of the rows.
 type limited struct {
 	relation
-	Stretch
+	physical.Stretch
 }
 
 func (l *limited) estimate() int64 {

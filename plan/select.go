@@ -8,6 +8,7 @@ import (
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 )
 
@@ -106,7 +107,7 @@ func (q *selection) addStar(s *ast.SelectItem) error {
 		return q.refuse(s.Pos.Offset, "* stands for no column that Penstock can read", "an external table has the columns of its files; check that it has some")
 	}
 	if hidden != nil {
-		q.warn("* leaves out the columns %s, which are nested or of a type that Penstock lacks", list(hidden))
+		q.warn("* leaves out the columns %s, which are nested or of a type that Penstock lacks", physical.List(hidden))
 	}
 	return q.src.Locate(s.Pos.Offset, q.spend(len(columns)))
 }

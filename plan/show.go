@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -23,7 +24,7 @@ func textOrNull(s string) types.Value {
 func (b *binder) values(statement string, fields ...vec.Field) *vec.Batch {
 	rows := vec.BatchOf(fields)
 	b.plan.Statement, b.plan.Result, b.plan.Streams = statement, fields, true
-	b.add(1, &Values{rows}, nil, &Output{everything}).Main = true
+	b.add(1, &physical.Values{Rows: rows}, nil, &physical.Output{Stretch: everything}).Main = true
 	return rows
 }
 
@@ -85,7 +86,7 @@ func (b *binder) showPartitions(name ast.Name) error {
 	rows := b.values("SHOW PARTITIONS FROM "+t.Name, textField("partition"), textField("location"), countField("files"), countField("rows"), countField("bytes"))
 	for _, p := range partitions {
 		e := catalog.Total(p.Files)
-		rows.Append(types.TextValue(p.Name), types.TextValue(cmp.Or(p.Handle, Local)), count(e.Files), count(e.Rows), count(e.Bytes))
+		rows.Append(types.TextValue(p.Name), types.TextValue(cmp.Or(p.Handle, physical.Local)), count(e.Files), count(e.Rows), count(e.Bytes))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/parser"
 )
@@ -41,7 +42,7 @@ func (b *binder) createText(t *catalog.Table) string {
 		}
 	}
 	if t.PartitionBy != nil {
-		text += "\nPARTITION BY " + join(t.PartitionBy, ", ", func(p catalog.Part) string { return partText(t, p) })
+		text += "\nPARTITION BY " + physical.Join(t.PartitionBy, ", ", func(p catalog.Part) string { return partText(t, p) })
 	}
 	if t.OrderBy != nil {
 		text += "\nORDER BY " + columnsText(t, t.OrderBy)
@@ -97,7 +98,7 @@ func columnText(c catalog.Column) string {
 }
 
 func columnsText(t *catalog.Table, ids []catalog.ColumnID) string {
-	return join(catalog.Names(t.Pick(ids)), ", ", parser.QuoteName)
+	return physical.Join(catalog.Names(t.Pick(ids)), ", ", parser.QuoteName)
 }
 
 // constraintText spells a constraint with the list of its columns or, if that is empty, as a column has it.
@@ -142,5 +143,5 @@ func partText(t *catalog.Table, p catalog.Part) string {
 		}
 		args = append(args, bound)
 	}
-	return strings.ToUpper(string(p.Func)) + list(args)
+	return strings.ToUpper(string(p.Func)) + physical.List(args)
 }

@@ -3,37 +3,20 @@ package plan
 import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// Vacuum is the source that deletes the files that nothing needs, and gives a row for each.
-type Vacuum struct {
-	Table  *catalog.Table // nil for all
-	DryRun bool
-	Fields []vec.Field
-}
-
-// Describe implements Node.
-func (v *Vacuum) Describe() (name, detail string) {
-	if detail = "the database"; v.Table != nil {
-		detail = v.Table.Name
-	}
-	if v.DryRun {
-		detail += ", deleting nothing"
-	}
-	return "Vacuum", detail
-}
-
 func (b *binder) vacuum(s *ast.Vacuum) (err error) {
-	v := &Vacuum{DryRun: s.DryRun, Fields: []vec.Field{textField("path"), countField("bytes"), textField("action"), textField("reason")}}
+	v := &physical.Vacuum{DryRun: s.DryRun, Fields: []vec.Field{textField("path"), countField("bytes"), textField("action"), textField("reason")}}
 	if s.Table != nil {
 		if v.Table, err = b.table(*s.Table); err != nil {
 			return err
 		}
 	}
 	b.plan.Statement, b.plan.Result, b.plan.Alone = "VACUUM", v.Fields, true
-	b.add(1, v, nil, &Output{everything}).Main = true
+	b.add(1, v, nil, &physical.Output{Stretch: everything}).Main = true
 	if !s.DryRun {
 		b.plan.Expire, err = b.Expiring()
 	}
@@ -80,8 +63,8 @@ func (b *binder) verifyTable(t *catalog.Table) (catalog.Extent, error) {
 	if err != nil {
 		return extent, err
 	}
-	scan := &Scan{Table: t, Audited: true}
-	b.add(b.workers(extent.RowGroups), scan.readAll(), checks.steps(), &Validate{})
+	scan := &physical.Scan{Table: t, Audited: true}
+	b.add(b.workers(extent.RowGroups), scan.ReadAll(), checks.Steps(), &physical.Validate{})
 	for i := range t.Constraints {
 		if k := &t.Constraints[i]; k.Kind != catalog.Check && err == nil {
 			err = b.audit(catalog.Audit{Table: t, Constraint: k, Min: k.Min > 0, Max: k.Max > 0}, 0)

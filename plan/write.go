@@ -1,65 +1,20 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/physical"
 )
-
-// StageFiles encodes its rows into files that no manifest names yet. They come in the order of
-// their partitions, and each partition's rows of one slice become a row group.
-type StageFiles struct {
-	Table       *catalog.Table
-	Levels      []int // where a batch has the value of each level
-	TargetBytes int64
-}
-
-// Describe implements Node.
-func (s *StageFiles) Describe() (name, detail string) {
-	return "StageFiles", s.Table.Name + " as Parquet"
-}
-
-// WriteKind is what a write does to the rows of its table.
-type WriteKind string
-
-// The kinds of write, as a plan shows them.
-const (
-	Append    WriteKind = "append to"
-	Overwrite WriteKind = "replace the rows of"
-	Merge     WriteKind = "merge into"
-	Update    WriteKind = "update"
-	Delete    WriteKind = "delete from"
-)
-
-// Publish makes the staged files durable, and hands them to the transaction.
-type Publish struct {
-	Table   *catalog.Table
-	Kind    WriteKind
-	Removal *Removal // may be nil
-	// KeepsKeys says that each removed row comes back with the same values where other rows depend on them.
-	KeepsKeys bool
-	AtCommit  []*Rule // what the commit may have to judge
-	Aside     bool    // the rows are a load's rejects, and not what its receipt is about
-}
-
-// Describe implements Node.
-func (p *Publish) Describe() (name, detail string) {
-	detail = string(p.Kind) + " " + p.Table.Name
-	for _, r := range p.AtCommit {
-		detail += fmt.Sprintf("; at commit %s", r)
-	}
-	return "Publish", detail
-}
 
 // write is new rows on their way into a table. Every statement that adds rows takes this one path.
 type write struct {
 	table *catalog.Table
-	kind  WriteKind
+	kind  physical.WriteKind
 	input *stream // of all the table's columns, straight from its source
 	rows  int64   // about how many
 
-	removal *Removal
+	removal *physical.Removal
 	// For an update: the columns that may differ from those of the removed rows.
 	assigned map[catalog.ColumnID]bool
 	// For a merge: the columns that each input lacks. If there are several, a last column says which
@@ -74,7 +29,7 @@ type write struct {
 
 // changes reports whether the write may put values in some columns that were not there.
 func (w *write) changes(columns []catalog.ColumnID) bool {
-	return w.kind != Update || slices.ContainsFunc(columns, func(c catalog.ColumnID) bool { return w.assigned[c] })
+	return w.kind != physical.Update || slices.ContainsFunc(columns, func(c catalog.ColumnID) bool { return w.assigned[c] })
 }
 
 // keepsKeys reports whether each removed row comes back with its primary key, and as an edge of the same row.
@@ -84,9 +39,9 @@ func (w *write) keepsKeys() bool {
 		if k.Kind != catalog.PrimaryKey && k.Kind != catalog.Cardinality {
 			return false
 		}
-		matched := w.kind == Merge && (k.Kind == catalog.PrimaryKey || slices.Contains(key, k.Columns[0]))
+		matched := w.kind == physical.Merge && (k.Kind == catalog.PrimaryKey || slices.Contains(key, k.Columns[0]))
 		return !matched && w.changes(k.Columns)
-	}) && (w.kind == Merge || w.kind == Update)
+	}) && (w.kind == physical.Merge || w.kind == physical.Update)
 }
 
 func (b *binder) write(w *write) error {
@@ -95,14 +50,14 @@ func (b *binder) write(w *write) error {
 	if err != nil {
 		return err
 	}
-	checks := &CheckRows{}
+	checks := &physical.CheckRows{}
 	if !w.rowsChecked {
 		if checks, err = b.checkRows(t); err != nil {
 			return err
 		}
 	}
 	var merge *merging
-	if w.kind == Merge {
+	if w.kind == physical.Merge {
 		if merge = b.startMerge(w); len(merge.kept()) > 0 {
 			if err := merge.fillKept(merge.kept()); err != nil {
 				return err
@@ -122,11 +77,11 @@ func (b *binder) write(w *write) error {
 		s.project(mapped(s.layout[:len(t.Columns)], b.ref), nil)
 	}
 	order, stage := b.arrange(t)
-	if s.transforms = append(s.transforms, checks.steps()...); order.partition != nil {
+	if s.transforms = append(s.transforms, checks.Steps()...); order.partition != nil {
 		s.transforms = append(s.transforms, order.partition)
 	}
 	if t.Scheme().Fixed() == 0 {
-		sinks = append(sinks, &LimitPartitions{t, stage.Levels})
+		sinks = append(sinks, &physical.LimitPartitions{Table: t, Levels: stage.Levels})
 	}
 	if order.sort != nil {
 		sinks = append(sinks, order.sort)
@@ -151,8 +106,8 @@ func (b *binder) write(w *write) error {
 }
 
 // readInput adds the pipeline that checks the new rows, which is the main one unless another came before.
-func (b *binder) readInput(s *stream, sinks []Node) {
-	first := !slices.ContainsFunc(b.plan.Pipelines, func(p Pipeline) bool { return p.Main })
+func (b *binder) readInput(s *stream, sinks []physical.Node) {
+	first := !slices.ContainsFunc(b.plan.Pipelines, func(p physical.Pipeline) bool { return p.Main })
 	b.into(s, sinks...).Main = first
 }
 
@@ -160,19 +115,19 @@ func (b *binder) readInput(s *stream, sinks []Node) {
 func (b *binder) publish(w *write, stored catalog.Extent) {
 	t := w.table
 	if w.removal != nil {
-		scan := &Scan{Table: t, Without: w.removal, Rewrites: true}
-		b.add(b.workers(stored.RowGroups), scan.readAll(), nil, &RewriteFiles{w.removal})
+		scan := &physical.Scan{Table: t, Without: w.removal, Rewrites: true}
+		b.add(b.workers(stored.RowGroups), scan.ReadAll(), nil, &physical.RewriteFiles{Removal: w.removal})
 	}
-	publish := &Publish{Table: t, Kind: w.kind, Removal: w.removal, KeepsKeys: w.keepsKeys(), AtCommit: b.atCommit(w, stored), Aside: w.aside}
+	publish := &physical.Publish{Table: t, Kind: w.kind, Removal: w.removal, KeepsKeys: w.keepsKeys(), AtCommit: b.atCommit(w, stored), Aside: w.aside}
 	last := &b.plan.Pipelines[len(b.plan.Pipelines)-1]
 	last.Sinks = append(last.Sinks, publish)
 }
 
 // atCommit returns the rules that the commit of a write may have to judge.
-func (b *binder) atCommit(w *write, stored catalog.Extent) []*Rule {
+func (b *binder) atCommit(w *write, stored catalog.Extent) []*physical.Rule {
 	touch := catalog.Touch{
-		Table: w.table.ID, Added: w.kind != Delete, Whole: w.kind == Overwrite,
-		Removed: w.kind != Append && stored.Rows > 0 && !w.keepsKeys(), SameKeys: w.kind == Update && w.keepsKeys(),
+		Table: w.table.ID, Added: w.kind != physical.Delete, Whole: w.kind == physical.Overwrite,
+		Removed: w.kind != physical.Append && stored.Rows > 0 && !w.keepsKeys(), SameKeys: w.kind == physical.Update && w.keepsKeys(),
 	}
-	return mapped(b.Catalog().Owed([]catalog.Touch{touch}), func(a catalog.Audit) *Rule { return b.constraintRule(a.Table, a.Constraint) })
+	return mapped(b.Catalog().Owed([]catalog.Touch{touch}), func(a catalog.Audit) *physical.Rule { return b.constraintRule(a.Table, a.Constraint) })
 }

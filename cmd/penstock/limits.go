@@ -9,7 +9,7 @@ import (
 	"github.com/penstockdb/penstock"
 	"github.com/penstockdb/penstock/cluster/s3"
 	"github.com/penstockdb/penstock/internal/errs"
-	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // objects reads the AWS_ variables and files only once a URL needs them.
@@ -20,14 +20,14 @@ type sizes struct {
 	Threads     *string `placeholder:"N" help:"The most workers of a statement. The default is the machine's cores."`
 	MemoryLimit *string `placeholder:"SIZE" help:"The memory that statements may reserve, such as 256MiB. The default is half of the machine's, or of its cgroup's."`
 
-	settings plan.Settings
+	settings physical.Settings
 }
 
 // check tries these settings and a command's own, so that a wrong one is a wrong flag.
 func (s *sizes) check(more map[string]*string) error {
 	given := map[string]*string{"threads": s.Threads, "memory_limit": s.MemoryLimit}
 	maps.Copy(given, more)
-	s.settings = plan.DefaultSettings()
+	s.settings = physical.DefaultSettings()
 	for name, value := range given {
 		if value == nil {
 			continue

@@ -1,4 +1,4 @@
-package plan
+package physical
 
 import (
 	"fmt"
@@ -35,7 +35,7 @@ type Project struct {
 
 // Describe implements Node.
 func (p *Project) Describe() (name, detail string) {
-	return "Project", join(p.Columns, ", ", (*expr.Expr).String)
+	return "Project", Join(p.Columns, ", ", (*expr.Expr).String)
 }
 
 // Buffer is a breaker that keeps a stretch of the rows of one or more pipelines, in their order, with
@@ -73,7 +73,7 @@ func (s *Sort) Describe() (name, detail string) {
 			names[i] += " NULLS FIRST"
 		}
 	}
-	if detail = "by " + list(names); s.Keep > 0 {
+	if detail = "by " + List(names); s.Keep > 0 {
 		detail += fmt.Sprintf(", keeping %d", s.Keep)
 	}
 	return "Sort", detail
@@ -84,8 +84,6 @@ type Stretch struct {
 	Offset int64
 	Limit  int64 // negative for none
 }
-
-var everything = Stretch{Limit: -1}
 
 // Within reports whether the stretch ends within so many rows.
 func (s Stretch) Within(rows int64) bool { return s.Limit >= 0 && rows >= s.Offset+s.Limit }

@@ -1,4 +1,4 @@
-package plan
+package physical
 
 import (
 	"fmt"
@@ -21,8 +21,14 @@ type Ledger struct {
 
 // FaultFields are the columns of a table of rejects, and of the result of CHECK ONLY.
 var FaultFields = []vec.Field{
-	textField("file"), {Name: "line", Type: types.Of(types.BigInt)}, textField("code"), textField("column_name"),
-	textField("constraint_name"), textField("value"), textField("message"), textField("record"),
+	{Name: "file", Type: types.Of(types.Text)},
+	{Name: "line", Type: types.Of(types.BigInt)},
+	{Name: "code", Type: types.Of(types.Text)},
+	{Name: "column_name", Type: types.Of(types.Text)},
+	{Name: "constraint_name", Type: types.Of(types.Text)},
+	{Name: "value", Type: types.Of(types.Text)},
+	{Name: "message", Type: types.Of(types.Text)},
+	{Name: "record", Type: types.Of(types.Text)},
 }
 
 // Describe implements Node.

@@ -1,4 +1,4 @@
-package plan
+package physical
 
 import (
 	"github.com/penstockdb/penstock/catalog"
@@ -47,8 +47,8 @@ type Joined struct {
 	Column catalog.Column
 }
 
-// read makes the scan read a column, and returns its position in the batch.
-func (s *Scan) read(c catalog.Column) int {
+// Read makes the scan read a column, and returns its position in the batch.
+func (s *Scan) Read(c catalog.Column) int {
 	if s.positions == nil {
 		s.positions = map[catalog.ColumnID]int{}
 	}
@@ -58,11 +58,11 @@ func (s *Scan) read(c catalog.Column) int {
 	return s.positions[c.ID]
 }
 
-// readAll makes a new scan read the columns of its table, in their order.
-func (s *Scan) readAll() *Scan {
+// ReadAll makes a new scan read the columns of its table, in their order.
+func (s *Scan) ReadAll() *Scan {
 	for _, c := range s.Table.Columns {
 		if c.Type.Kind != types.Null {
-			s.read(c)
+			s.Read(c)
 		}
 	}
 	return s
@@ -76,9 +76,9 @@ func (s *Scan) Position(column int) (at int, read bool) {
 
 // Describe implements Node.
 func (s *Scan) Describe() (name, detail string) {
-	detail = s.Table.Name + list(catalog.Names(s.Columns))
+	detail = s.Table.Name + List(catalog.Names(s.Columns))
 	if s.Only != nil {
-		detail += ", " + errs.Count(s.Only.inputs().Files, "file")
+		detail += ", " + errs.Count(s.Only.Inputs().Files, "file")
 	}
 	if s.Without != nil {
 		detail += ", without the marked rows"
