@@ -69,24 +69,33 @@ func (st *statement) dispatch(snapshot *storage.Snapshot, exchange *storage.Stag
 			return err
 		}
 		r := round.Round{Database: snapshot.Location(), Name: name, Title: title, Tasks: len(tasks)}
+		var unreached error
 		err = st.db.runner(ctx, r, func(task int, o round.Outcome) {
 			if o.Unreached == "" {
 				done(task, o)
-			} else {
-				st.unreached = o.Unreached
+			} else if unreached == nil {
+				// An input that has gone or changed here too refuses the load, as it does on one machine.
+				st.unreached, unreached = o.Unreached, cmp.Or(st.recheck(&tasks[task]), errRunHere)
 			}
 		})
-		if err == nil && st.unreached != "" {
-			return errRunHere
-		}
-		return err
+		return cmp.Or(err, unreached)
 	}
+}
+
+// recheck fails unless this machine finds the inputs of a task as they were when it was made.
+func (st *statement) recheck(task *operators.Task) error {
+	for i := range task.Inputs {
+		if err := st.inputs.Recheck(task.Inputs[i].File); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // runTask is a round.Worker. Its error is one that another try may not have; any other is in the report.
 func (db *DB) runTask(ctx context.Context, name string, index int) (round.Outcome, error) {
 	outcome, err := db.tryTask(ctx, name, index)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, vfs.ErrChanged) {
 		return round.Outcome{Unreached: cmp.Or(errs.From(err).File, name), Last: true}, nil
 	}
 	return outcome, errs.Public(err)
@@ -124,7 +133,7 @@ func (db *DB) tryTask(ctx context.Context, name string, index int) (outcome roun
 	return outcome, err
 }
 
-func (db *DB) perform(ctx context.Context, a *assignment, task *operators.Task, snapshot *storage.Snapshot, stage, exchange *storage.Stage) (*operators.Report, error) {
+func (db *DB) perform(ctx context.Context, a *assignment, task *operators.Task, snapshot *storage.Snapshot, stage, exchange *storage.Stage) (_ *operators.Report, err error) {
 	defer snapshot.Close()
 	tree, err := parser.Parse(ast.Source{Text: a.Statement})
 	if err != nil {
@@ -132,6 +141,11 @@ func (db *DB) perform(ctx context.Context, a *assignment, task *operators.Task, 
 	}
 	st := &statement{db: db, tree: tree, parameters: a.Parameters, settings: a.Settings, now: a.Now, inputs: &input.Opener{Ctx: ctx, Dir: a.WorkDir, Stores: db.stores}}
 	defer st.inputs.Close()
+	defer func() { // a name such as /dev/stdin leads elsewhere on each machine
+		if errs.CodeOf(err) == errs.IO {
+			err = cmp.Or(st.recheck(task), err)
+		}
+	}()
 	st.settings.Threads = db.settings.Threads
 	binding := st.env(snapshot)
 	if tree.Compact == nil {

@@ -125,6 +125,44 @@ func TestWhatIsNotDividedSaysSo(t *testing.T) {
 	}
 }
 
+// A load that ran again here would find its files anew, and succeed with other rows.
+func TestAnInputThatGoesOrChangesRefusesADividedLoad(t *testing.T) {
+	for message, strike := range map[string]func(path string) error{
+		"no such file":              os.Remove,
+		"changed while it was read": func(path string) error { return os.WriteFile(path, []byte(people(4, 9)), 0o600) },
+	} {
+		workDir := files{"a.csv": people(1, 3), "b.csv": people(4, 3)}.write(t)
+		db, _ := dividedDB(t, workDir, func(work round.Worker) round.Worker {
+			return func(ctx context.Context, name string, task int) (round.Outcome, error) {
+				must(t, strike(filepath.Join(workDir, "b.csv")))
+				return work(ctx, name, task)
+			}
+		})
+		_, err := db.Exec(t.Context(), createPerson+"LOAD CSV '*.csv' INTO person MODE APPEND")
+		if errs.CodeOf(err) != errs.IO || !strings.HasPrefix(err.Error(), "b.csv: ") || !strings.Contains(err.Error(), message) {
+			t.Errorf("want %q, got %v", message, err)
+		}
+		wantRows(t, db, "SELECT count(*) FROM person", "0")
+	}
+}
+
+func TestALoadRunsHereIfItsNameLeadsWorkersToAnotherFile(t *testing.T) {
+	workDir := files{"p.csv": people(1, 3)}.write(t)
+	path := filepath.Join(workDir, "p.csv")
+	db, _ := dividedDB(t, workDir, func(work round.Worker) round.Worker {
+		return func(ctx context.Context, name string, task int) (round.Outcome, error) {
+			must(t, os.Rename(path, path+".own"))
+			defer func() { must(t, os.Rename(path+".own", path)) }()
+			must(t, os.WriteFile(path, []byte(people(1, 9)), 0o600))
+			return work(ctx, name, task)
+		}
+	})
+	mustExec(t, db, createPerson)
+	if receipt := mustExec(t, db, "LOAD CSV 'p.csv' INTO person MODE APPEND"); receipt.RowsLoaded != 3 || len(receipt.Warnings) != 1 {
+		t.Errorf("%+v", receipt)
+	}
+}
+
 func TestADividedCompactionAndItsProgress(t *testing.T) {
 	db, dir := dividedDB(t, files{"a.csv": people(1, 200), "b.csv": people(201, 200)}.write(t), nil)
 	var last Progress

@@ -229,6 +229,10 @@ func TestMultipartUpload(t *testing.T) {
 		wantNoneOpen()
 	}
 
+	p.on("partNumber=2", 1, func(x *exchange) { x.answer(http.StatusNotFound, "NoSuchUpload") })
+	refused(t, db.try("COPY t TO '@/out.csv'"), penstock.CodeIO, "404 NoSuchUpload")
+	wantNoneOpen()
+
 	ctx, cancel := context.WithCancel(t.Context())
 	p.on("partNumber=2", 1, func(x *exchange) { cancel(); <-x.r.Context().Done(); hangUp(x) })
 	_, err := db.Exec(ctx, "COPY t TO '"+s.url+"/out.csv'")

@@ -98,7 +98,7 @@ func (f *failure) Error() string { return f.what }
 func (f *failure) Is(target error) bool {
 	switch target {
 	case fs.ErrNotExist:
-		return f.status == http.StatusNotFound && f.code != "NoSuchBucket"
+		return f.status == http.StatusNotFound && f.code != "NoSuchBucket" && f.code != "NoSuchUpload"
 	case vfs.ErrChanged:
 		return f.status == http.StatusPreconditionFailed
 	}
@@ -127,6 +127,7 @@ const (
 
 var hints = map[string]string{
 	"NoSuchBucket": "check the name, or create the bucket", "RequestTimeTooSkewed": "set this machine's clock", "ExpiredToken": "log in again",
+	"NoSuchUpload":      "something has aborted the upload, such as the bucket's lifecycle rule; run the statement again",
 	"PermanentRedirect": checkRegion, "MovedPermanently": checkRegion, "AuthorizationHeaderMalformed": checkRegion,
 	"AccessDenied": checkAccess, "Forbidden": checkAccess, "InvalidAccessKeyId": "check AWS_ACCESS_KEY_ID", "SignatureDoesNotMatch": "check AWS_SECRET_ACCESS_KEY",
 }

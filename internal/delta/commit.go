@@ -86,7 +86,7 @@ func (c *Commit) Text() string {
 		})
 	}
 	for _, f := range c.Remove {
-		action("remove", object{"path": f.uri(), "deletionTimestamp": now, "dataChange": !c.Rearranges, "extendedFileMetadata": true, "partitionValues": object{}, "size": f.Bytes})
+		action("remove", object{"path": f.uri(), "deletionTimestamp": now, "dataChange": !c.Rearranges, "extendedFileMetadata": true, "partitionValues": object{}, "size": f.Bytes, "tags": object{}})
 	}
 	for _, f := range c.Add {
 		action("add", object{"path": f.uri(), "partitionValues": object{}, "size": f.Bytes, "modificationTime": now, "dataChange": !c.Rearranges, "stats": f.statistics()})

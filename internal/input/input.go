@@ -163,15 +163,32 @@ func outcome(f File, file vfs.Reader, err error) error {
 		if statErr != nil {
 			return failure(f.Name, statErr)
 		}
-		changed = info.Size() != f.Size || vfs.Tag(info) != f.Tag || f.Tag == "" && !info.ModTime().Equal(f.Modified)
+		changed = !f.same(fileOf(f.Name, info))
 	}
 	if changed {
-		return &errs.Error{Code: errs.IO, File: f.Name, Message: "the file changed while it was read", Hint: "load it again once it is complete"}
+		return errChanged(f.Name)
 	}
 	if err != nil {
 		return failure(f.Name, err)
 	}
 	return nil
+}
+
+// Recheck fails unless the name of f still leads to the version that was found.
+func (o *Opener) Recheck(f File) error {
+	now, err := o.stat(f.Name)
+	if err == nil && !f.same(now) {
+		return errChanged(f.Name)
+	}
+	return err
+}
+
+func (f File) same(now File) bool {
+	return now.Size == f.Size && now.Tag == f.Tag && (f.Tag != "" || now.Modified.Equal(f.Modified))
+}
+
+func errChanged(name string) error {
+	return &errs.Error{Code: errs.IO, File: name, Message: "the file changed while it was read", Hint: "load it again once it is complete", Err: vfs.ErrChanged}
 }
 
 func failure(name string, err error) *errs.Error {

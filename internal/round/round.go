@@ -18,7 +18,8 @@ type Round struct {
 type Outcome struct {
 	Report string // the name of its file
 	Last   bool   // no later task is wanted
-	// Unreached, in the place of a report, is a file that the worker cannot open. The client may.
+	// Unreached, in the place of a report, is a file that the worker cannot open, or in whose place it finds
+	// another. The client may do better.
 	Unreached string
 }
 
