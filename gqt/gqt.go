@@ -45,6 +45,10 @@ func Find(paths ...string) (files []string, _ error) {
 
 // Run runs one file under every variant, each on a new database, up to the first difference.
 func Run(ctx context.Context, path string, options Options) error {
+	return run(ctx, path, options, variants)
+}
+
+func run(ctx context.Context, path string, options Options, variants []variant) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err

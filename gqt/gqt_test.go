@@ -3,6 +3,7 @@ package gqt_test
 import (
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -18,10 +19,19 @@ func TestCorpus(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, file := range files {
+	// The race detector makes a replay several times slower; .ci/run also runs all without it.
+	info, _ := debug.ReadBuildInfo()
+	racing := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	for i, file := range files {
 		t.Run(strings.TrimPrefix(filepath.ToSlash(file), root+"/"), func(t *testing.T) {
 			t.Parallel()
-			if err := gqt.Run(t.Context(), file, gqt.Options{}); err != nil {
+			var err error
+			if racing {
+				err = gqt.RunSample(t.Context(), file, i)
+			} else {
+				err = gqt.Run(t.Context(), file, gqt.Options{})
+			}
+			if err != nil {
 				t.Error(err)
 			}
 		})
