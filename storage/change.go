@@ -26,7 +26,7 @@ const (
 	DropPartition Kind = "drop partition"
 	Move          Kind = "move partition"
 	ExportDelta   Kind = "export delta"
-	SetHistory    Kind = "alter database"
+	SetHistory    Kind = "set history"
 	SetGrace      Kind = "set grace"
 	Fence         Kind = "fence"  // takes a version, so that a commit in doubt cannot
 	Expire        Kind = "vacuum" // changes nothing itself; every commit lets old versions go
