@@ -103,3 +103,21 @@ func TestRefusalShowsTheRecordOfAPipe(t *testing.T) {
 	<-done
 	wantEqual(t, "excerpt", e.Excerpt, "oops,Ada\n^^^^")
 }
+
+// What was read from a pipe is gone, so a second run would load only the rest.
+func TestLoadFromAPipeDoesNotRunAgainAfterAConflict(t *testing.T) {
+	db, _ := newDB(t, Options{})
+	mustExec(t, db, createPerson)
+	path, done := feed(t, func(w io.Writer) {
+		_, err := db.Exec(t.Context(), "INSERT INTO person VALUES (1, 'Ada')")
+		if err == nil {
+			_, err = io.WriteString(w, people(1, 2))
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	_ = wantFailure(t, db, CodeConflict, "LOAD CSV ? INTO person MODE APPEND", path)
+	<-done
+	wantRows(t, db, "SELECT * FROM person", "1|Ada")
+}

@@ -72,3 +72,19 @@ func TestRefusalLeavesTheStoredRows(t *testing.T) {
 		wantRows(t, db, "SELECT * FROM person", "1|name 1", "2|name 2")
 	}
 }
+
+// Such a parent gets no index: the few keys that are wanted are looked for in its files.
+func TestFewRowsFindTheirParentsInALargeTable(t *testing.T) {
+	inputs := files{"people.csv": people(1, 70_000), "good.csv": "1\n70000\n", "orphan.csv": "35000\n70001\n"}.write(t)
+	local, _ := newDB(t, Options{WorkDir: inputs})
+	divided, _ := dividedDB(t, inputs, nil)
+	for _, db := range []*DB{local, divided} {
+		mustExec(t, db, createPerson+`LOAD CSV 'people.csv' INTO person MODE APPEND; CREATE TABLE item (owner BIGINT REFERENCES person);
+			SET memory_limit = '8MiB'; SET slice_bytes = 6; LOAD CSV 'good.csv' INTO item MODE APPEND`)
+		const load = "LOAD CSV 'orphan.csv' INTO item MODE APPEND"
+		if plan := rowsOf(t, db, "EXPLAIN "+load)[0]; strings.Contains(plan, "IndexKeys") {
+			t.Errorf("the plan has an index:\n%s", plan)
+		}
+		wantEqual(t, "the line", wantFailure(t, db, CodeReference, load).Line, 2)
+	}
+}

@@ -306,6 +306,20 @@ func TestRule13AWriterWhosePartitionMovedConflicts(t *testing.T) {
 	}
 }
 
+// The partition has no segment whose loss would show the race.
+func TestRule13MoveOfAnEmptyPartitionThatMovedConflicts(t *testing.T) {
+	const moveTo = "; ALTER TABLE place MOVE PARTITION (region = 'home') TO "
+	for _, winner := range []string{moveTo + "'west'", moveTo + "'east'" + moveTo + "LOCAL"} {
+		db, _, _ := routedDB(t)
+		mustExec(t, db, "DELETE FROM place")
+		loser := mustBegin(t, db)
+		mustExec(t, loser, moveTo+"'east'")
+		mustExec(t, db, winner)
+		_, err := loser.Commit(t.Context())
+		_ = wantCode(t, err, CodeConflict)
+	}
+}
+
 func TestWritersThatCreateOnePartitionAgreeOnIt(t *testing.T) {
 	w := &wrapper{}
 	db, _ := newDB(t, Options{Routing: w.hooks()})

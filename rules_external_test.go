@@ -93,6 +93,29 @@ func TestRule8FirstManifestIsCreatedOnlyIfAbsent(t *testing.T) {
 	s.wantIDs("2")
 }
 
+func TestRule8FirstManifestNamesNoFileThatHasGone(t *testing.T) {
+	s := twoFiles(t, noManifest)
+	slow := s.pause(compactT, folderLock)
+	must(t, s.disk.Remove(evenFolder+"/4.parquet"))
+	slow.land()
+	s.wantIDs("2")
+}
+
+func TestRule8OutputIsDurableBeforeAManifestNamesIt(t *testing.T) {
+	s := twoFiles(t, ourManifest)
+	s.start().launch(compactT).until(callAfter(folderRename, folderSync))
+	for seed := range uint64(16) {
+		s.on(s.disk.Crash(rand.New(rand.NewPCG(seed, 0)))).wantIDs("2 4")
+	}
+}
+
+func TestRule8NewGenerationIsSeenEvenWithTheSameFiles(t *testing.T) {
+	s := twoFiles(t, theirManifest)
+	slow := s.pause(compactT, folderLock)
+	s.put(evenManifest, `{"generation": 9, "files": ["2.parquet", "4.parquet"]}`)
+	wantEqual(t, "generation", slow.land().receipt.Compacted[0].Generation, 10)
+}
+
 // Both take only late arrivals, and the winner cannot delete them, so only the manifest shows the race.
 func TestRule8LaterUpdateIsACompareAndSwapUnderTheLock(t *testing.T) {
 	s := twoFiles(t, ourManifest)
@@ -181,6 +204,15 @@ func TestRule9NewFileWithASupersededNameIsLiveAndStays(t *testing.T) {
 	wantEqual(t, "superseded", s.superseded(), nil)
 }
 
+func TestRule9SupersededEntryMustMatchInSizeAndTag(t *testing.T) {
+	for _, other := range []string{`"size": 1`, `"etag": "other", "size": `} {
+		s, _ := withInputsLeft(t, ourManifest)
+		s.put(evenManifest, strings.Replace(s.text(evenManifest), `"size": `, other, 1))
+		mustExec(t, s.start(), "VACUUM")
+		wantEqual(t, "inputs", s.find(`/\d\.parquet`), []string{evenFolder + "/2.parquet"})
+	}
+}
+
 // If two could delete at once, one would free the name, a new file would take it, and the other delete that.
 func TestRule9FileIsMatchedAndDeletedUnderTheLock(t *testing.T) {
 	left, _ := withInputsLeft(t, ourManifest)
@@ -255,6 +287,22 @@ func TestRule10TheirChangeIsSeenEvenWithoutANewGeneration(t *testing.T) {
 	s.put(evenManifest, `{"generation": 2, "files": ["2.parquet", "4.parquet", "6.parquet"]}`)
 	slow.land()
 	s.wantIDs("2 4 6")
+}
+
+func TestRule10ManifestThatBecomesTheirsHasNoLateArrivals(t *testing.T) {
+	s := twoFiles(t, ourManifest)
+	slow := s.pause(compactT, folderLock)
+	s.put(evenManifest, `{"generation": 0, "files": []}`)
+	slow.land()
+	wantEqual(t, "files", s.find(`\.parquet$`), []string{evenFolder + "/2.parquet", evenFolder + "/4.parquet"})
+}
+
+func TestRule11FileThatIsReplacedIsNotReadByItsOldFooter(t *testing.T) {
+	s := twoFiles(t, ourManifest)
+	slow := s.start().launch(compactT).until(callAfter(`^read .*/4\.parquet`, `^open .*/4\.parquet`))
+	s.put(evenFolder+"/4.parquet", parquetOf(t, 6, 8))
+	slow.land()
+	s.wantIDs("2 6 8")
 }
 
 func TestRule11ReaderRestartsIfTheManifestChangedOrAppeared(t *testing.T) {

@@ -3,6 +3,7 @@ package penstock
 import (
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"path"
 	"slices"
 	"strings"
@@ -101,8 +102,20 @@ func TestRule2GenerationIsCheckedUnderTheLock(t *testing.T) {
 	s.add(2)
 	slow.until(callLike(commitRename))
 	s.wantLocked(siteDB + "/manifest.lock")
+	wantEqual(t, "exclusive locks", slow.fs.exclusive.Load(), 1)
 	wantEqual(t, "version", slow.land().receipt.Version, 3)
 	s.wantIDs("1 2")
+}
+
+// A power cut that kept tables/ and lost the manifest would leave a folder that cannot be opened.
+func TestRule2LoserOfTheCreationSyncsTheWinnersManifest(t *testing.T) {
+	s := blankSite(t)
+	loser := s.pause("CREATE TABLE t AS SELECT 1 AS id", beforeCommit)
+	_ = wantFailure(t, s.start().failing(callAfter(commitRename, "")), CodeIO, createPerson)
+	loser.until(callLike(`^write .*\.parquet`))
+	for seed := range uint64(16) {
+		wantRows(t, s.on(s.disk.Crash(rand.New(rand.NewPCG(seed, 0)))).start(), "SHOW TABLES")
+	}
 }
 
 func TestRule3UnknownCommitDeletesNothing(t *testing.T) {
@@ -210,7 +223,21 @@ func TestRule5ReaderLooksAgainAfterItPins(t *testing.T) {
 	s := twoFiles(t, managed)
 	reader := s.pause(selectIDs, `^lock .*/pins/`)
 	mustExec(t, s.start(), compactT+";"+s.load(6))
+	reader.until(callLike(`^open .*\.parquet`))
+	mustExec(t, s.start(), compactT) // which spares only the files of the version that is pinned
 	wantEqual(t, "ids", sortedIDs(reader.land().rows), "2 4 6")
+}
+
+func TestRule5FirstTransactionPinsTheFilesThatItReplacesItself(t *testing.T) {
+	s := blankSite(t)
+	tx := mustBegin(t, s.start().DB)
+	mustExec(t, tx, createPerson+"SET batch_rows = 1; SET slice_bytes = 8; SET target_file_bytes = 1; LOAD CSV 'all.csv' INTO person MODE APPEND")
+	rows := mustQuery(t, tx, "SELECT id FROM person")
+	mustExec(t, tx, "DELETE FROM person; COMMIT")
+	mustExec(t, s.start(), "VACUUM")
+	ids, err := drain(rows)
+	must(t, err)
+	wantEqual(t, "ids", sortedIDs(ids), "1 2 3 4 5 6 7")
 }
 
 func TestRule5ReaderOfAnOldVersionLooksAgainAfterItPins(t *testing.T) {

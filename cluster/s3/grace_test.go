@@ -137,6 +137,29 @@ func TestRule7SweptCompactionOfAnExternalFolderRunsAgain(t *testing.T) {
 	equal(t, "outputs", p.count(`^PUT .*parquet`), 2)
 }
 
+func TestRule7YoungOrphanOfAnExternalFolderIsSpared(t *testing.T) {
+	s := newSite(t)
+	db := s.open().run(lake + "COMPACT TABLE t")
+	s.put("lake/p=a b/penstock-compacted-aaaaaaaaaaaaaaaa-1.parquet", "of a writer that died")
+	equal(t, "fates", db.fates("VACUUM"), map[string]int{"left": 1})
+}
+
+func TestRule7ExternalCompactionThatCommitsBeforeTheEpochKeepsItsFiles(t *testing.T) {
+	const update = `^PUT .*/lake/.*manifest.json`
+	s := newSite(t)
+	writer, vacuum := s.proxied(0), s.proxied(0)
+	other, updates := vacuum.open().run(lake+noGrace), 0
+	writer.on(update, 2, func(commit *exchange) {
+		if updates++; updates == 2 { // the first gives the folder its manifest
+			vacuum.on(update, 1, func(*exchange) { commit.send() })
+			_ = other.try("VACUUM")
+			hangUp(commit)
+		}
+	})
+	writer.open().run("COMPACT TABLE t").want(allIDs, "1", "2", "3")
+	equal(t, "outputs", writer.count(`^PUT .*parquet`), 1)
+}
+
 func TestRule3UnansweredCompactionOfAnExternalFolder(t *testing.T) {
 	for _, lands := range []bool{true, false} {
 		s := newSite(t)

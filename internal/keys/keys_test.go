@@ -265,6 +265,34 @@ func TestWideKeysWithOneHashStayApart(t *testing.T) {
 	}
 }
 
+// A share's count is estimated from its bytes, so one long key makes the other shares look empty.
+func TestRepeatIsFoundInAShareWithMoreKeysThanEstimated(t *testing.T) {
+	s, b := &Set{Layout: layouts["text"]}, vec.NewBatch(layouts["text"])
+	defer s.Close()
+	const distinct = 1000
+	b.Append(types.TextValue(strings.Repeat("long", 1<<20)))
+	for n := range 2 * distinct {
+		b.Append(types.TextValue(strconv.Itoa(n % distinct)))
+	}
+	var c Collector
+	defer c.Close()
+	var k Keys
+	k.Encode(b, []int{0}, s.Layout)
+	c.Reset()
+	c.Add(&k, 0)
+	f := &fixture{T: t, judge: Judge{Budget: 1 << 30, Reserve: func(int64) error { return nil }}}
+	sealed, err := c.Seal(s, Position{New: true}, mem.NewPool(1<<30).Account())
+	f.must(err)
+	s.Add(sealed)
+	repeats := 0
+	for i := range 2 {
+		f.must(f.judge.Repeated(s, nil, ShareOf(i, 2), 1, func(*Offence) { repeats++ }))
+	}
+	if repeats != distinct {
+		t.Errorf("found %d repeats, want %d", repeats, distinct)
+	}
+}
+
 func TestCacheEvictsOnlyWhatIsUnused(t *testing.T) {
 	pool := mem.NewPool(1000)
 	cache := NewCache(pool)

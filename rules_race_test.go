@@ -1,0 +1,71 @@
+package penstock
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/penstockdb/penstock/internal/vfs/faultfs"
+)
+
+// Each pair of writes is right by itself. One begins, the other commits, and then the first must
+// conflict exactly if their meeting would break a constraint, or change what it has read (rule 4).
+func TestRule4LoserIsJudgedAgainstWhatArrived(t *testing.T) {
+	const (
+		schema = `CREATE NODE TABLE n (id INT PRIMARY KEY); INSERT INTO n VALUES (1), (2), (3);
+			CREATE TABLE u (code INT UNIQUE); INSERT INTO u VALUES (1);
+			CREATE TABLE child (id INT REFERENCES n);
+			CREATE EDGE TABLE few (FROM n TO n) CARDINALITY 0..1;
+			CREATE NODE TABLE m (id INT PRIMARY KEY);
+			CREATE EDGE TABLE some (FROM m TO m, id INT PRIMARY KEY) CARDINALITY 1..* PARTITION BY VALUE(id);
+			BEGIN; INSERT INTO m VALUES (1), (2); INSERT INTO some VALUES (1, 1, 1), (1, 1, 2), (2, 2, 3), (2, 2, 4); COMMIT`
+		addCode, addNode, dropNode = "INSERT INTO u VALUES (2)", "INSERT INTO n VALUES (4)", "DELETE FROM n WHERE id = 3"
+
+		copyNodes  = "INSERT INTO u SELECT id + 10 FROM n"
+		addParent  = "ALTER TABLE u ADD COLUMN parent INT DEFAULT 3 REFERENCES n"
+		newChild   = "CREATE TABLE c (id INT REFERENCES n); INSERT INTO c VALUES (3)"
+		newMinimum = "CREATE EDGE TABLE e (FROM n TO n) CARDINALITY 1..*; INSERT INTO e VALUES (1, 1), (2, 1), (3, 1)"
+	)
+	moveEdge := func(id int) string { return fmt.Sprintf("INSERT OR REPLACE INTO some VALUES (2, 2, %d)", id) }
+	inputs, prepared := files{"code.csv": "7\n"}.write(t), faultfs.New()
+	mustExec(t, openOn(t, prepared, siteDB, Options{}), schema)
+	for _, c := range []struct {
+		name, loser, winner string
+		code                Code
+	}{
+		{"one unique value", addCode, addCode, CodeConflict},
+		{"two unique values", addCode, "INSERT INTO u VALUES (3)", ""},
+
+		{"two edges of one row", "INSERT INTO few VALUES (1, 1)", "INSERT INTO few VALUES (1, 2)", CodeConflict},
+		{"edges of two rows", "INSERT INTO few VALUES (1, 1)", "INSERT INTO few VALUES (2, 1)", ""},
+		{"each of a row's two edges moves away", moveEdge(1), moveEdge(2), CodeConflict},
+		{"a row after a new minimum", addNode, newMinimum, CodeConflict},
+		{"a new minimum after a row", newMinimum, addNode, CodeConflict},
+
+		{"a parent goes, before another write to its table", dropNode + ";" + addNode, "INSERT INTO child VALUES (3)", CodeConflict},
+		{"a parent goes, and another gains a child", dropNode, "INSERT INTO child VALUES (2)", ""},
+		{"a parent goes after a new table's row", dropNode, newChild, CodeConflict},
+		{"a parent goes after a new column's default", dropNode, addParent, CodeConflict},
+		{"a new column's default after its parent went", addParent, dropNode, CodeConflict},
+		{"a unique default after a second row", "ALTER TABLE u ADD COLUMN x INT DEFAULT 1 UNIQUE", addCode, CodeConflict},
+		{"a checked column after a row that breaks it", "ALTER TABLE u ADD COLUMN x INT DEFAULT 2 CHECK (x > code)", addCode, CodeConflict},
+		{"a row after a check that it breaks", addCode, "ALTER TABLE u ADD COLUMN x INT DEFAULT 2 CHECK (x > code)", CodeConflict},
+
+		{"a row after its table went", addCode, "DROP TABLE u", CodeConflict},
+		{"a copy after its source changed", copyNodes, addNode, CodeConflict},
+		{"a copy after its source went", "INSERT INTO n SELECT code + 10 FROM u", "DROP TABLE u", CodeConflict},
+		{"an overwrite after a row", "LOAD CSV 'code.csv' INTO u MODE OVERWRITE", addCode, CodeConflict},
+		{"a dropped table after a row", "DROP TABLE u", addCode, CodeConflict},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			db := openOn(t, prepared.Crash(nil), siteDB, Options{WorkDir: inputs})
+			tx := mustBegin(t, db)
+			mustExec(t, tx, c.loser)
+			mustExec(t, db, "BEGIN;"+c.winner+"; COMMIT")
+			won := dump(t, db)
+			_, err := tx.Commit(t.Context())
+			wantEqual(t, fmt.Sprint("the code of ", err), CodeOf(err), c.code)
+			wantEqual(t, "the winner's rows are all there is", dump(t, db) == won, c.code != "")
+			mustExec(t, db, "VERIFY")
+		})
+	}
+}
