@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/divided"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/physical"
@@ -37,7 +38,7 @@ type assignment struct {
 	Settings   physical.Settings
 	Now        time.Time
 	WorkDir    string
-	Tasks      []operators.Task
+	Tasks      []divided.Task
 }
 
 // cluster returns what the planner needs to know of the database's cluster, or nil.
@@ -56,8 +57,8 @@ func (st *statement) cluster(snapshot *storage.Snapshot) *plan.Cluster {
 // errRunHere is the cause of a failure that this machine might not have.
 var errRunHere = errors.New("the workers cannot open a file")
 
-func (st *statement) dispatch(snapshot *storage.Snapshot, exchange *storage.Stage) operators.Dispatch {
-	return func(ctx context.Context, title string, tasks []operators.Task, done func(int, round.Outcome)) (err error) {
+func (st *statement) dispatch(snapshot *storage.Snapshot, exchange *storage.Stage) divided.Dispatch {
+	return func(ctx context.Context, title string, tasks []divided.Task, done func(int, round.Outcome)) (err error) {
 		a := assignment{taskProtocol, st.tree.Source.Text, st.parameters, st.settings, st.now, st.db.workDir, tasks}
 		if !vfs.IsURL(a.WorkDir) {
 			if a.WorkDir, err = filepath.Abs(a.WorkDir); err != nil {
@@ -83,7 +84,7 @@ func (st *statement) dispatch(snapshot *storage.Snapshot, exchange *storage.Stag
 }
 
 // recheck fails unless this machine finds the inputs of a task as they were when it was made.
-func (st *statement) recheck(task *operators.Task) error {
+func (st *statement) recheck(task *divided.Task) error {
 	for i := range task.Inputs {
 		if err := st.inputs.Recheck(task.Inputs[i].File); err != nil {
 			return err
@@ -120,7 +121,7 @@ func (db *DB) tryTask(ctx context.Context, name string, index int) (outcome roun
 	if err != nil && !slices.Contains([]Code{errs.IO, errs.Canceled}, errs.CodeOf(err)) {
 		stage.Discard()
 		exchange.Discard()
-		report, err = &operators.Report{Failure: errs.From(err)}, nil
+		report, err = &divided.Report{Failure: errs.From(err)}, nil
 	}
 	if err == nil {
 		outcome.Last = report.Last(&a.Tasks[index])
@@ -133,7 +134,7 @@ func (db *DB) tryTask(ctx context.Context, name string, index int) (outcome roun
 	return outcome, err
 }
 
-func (db *DB) perform(ctx context.Context, a *assignment, task *operators.Task, snapshot *storage.Snapshot, stage, exchange *storage.Stage) (_ *operators.Report, err error) {
+func (db *DB) perform(ctx context.Context, a *assignment, task *divided.Task, snapshot *storage.Snapshot, stage, exchange *storage.Stage) (_ *divided.Report, err error) {
 	defer snapshot.Close()
 	tree, err := parser.Parse(ast.Source{Text: a.Statement})
 	if err != nil {

@@ -11,7 +11,10 @@ import (
 
 const module = "github.com/penstockdb/penstock"
 
-var engine = []string{"parser", "catalog", "exec", "storage", "plan", "operators", "explain", "internal/physical"}
+var engine = []string{
+	"parser", "catalog", "exec", "storage", "plan", "operators", "explain",
+	"internal/audit", "internal/contents", "internal/physical", "internal/divided",
+}
 
 // arrows is what each package may import of this module, besides the leaves under internal/. "."
 // is the root. A package under internal/ that is not listed is a leaf, and imports only leaves.
@@ -19,10 +22,10 @@ var arrows = map[string][]string{
 	"parser":    nil,
 	"catalog":   nil,
 	"exec":      nil,
-	"storage":   {"catalog"},
-	"plan":      {"parser", "catalog", "internal/physical"},
-	"operators": {"internal/physical", "exec", "storage", "catalog"},
-	"explain":   {"internal/physical", "exec"},
+	"storage":   {"catalog", "internal/audit", "internal/contents"},
+	"plan":      {"parser", "catalog", "internal/audit", "internal/contents", "internal/physical"},
+	"operators": {"exec", "storage", "catalog", "internal/contents", "internal/physical", "internal/divided"},
+	"explain":   {"internal/physical"},
 	".":         engine,
 	"gqt":       {".", "internal/memhost"},
 	"sqldriver": {"."},
@@ -31,7 +34,10 @@ var arrows = map[string][]string{
 	"cluster/temporal": {"."},
 	"cluster/s3":       {"."},
 
-	"internal/physical": {"catalog"},
+	"internal/physical": {"catalog", "internal/contents"},
+	"internal/audit":    {"catalog"},
+	"internal/contents": {"catalog"},
+	"internal/divided":  {"storage", "internal/physical"},
 	"internal/memhost":  {"storage"},
 	"internal/render":   {".", "explain"},
 	"internal/repl":     {".", "parser", "internal/render"},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
@@ -125,13 +126,13 @@ func (m *maintenance) due(ctx context.Context) (due []*physical.Compaction) {
 
 // batches groups the partitions that have work. A commit costs more the more files its table has,
 // so small partitions share one, up to the bytes of one output. An external partition has its own.
-func batches(c *physical.Compaction) (all [][]catalog.Partition) {
+func batches(c *physical.Compaction) (all [][]contents.Partition) {
 	var room int64
 	for _, p := range c.Partitions {
 		if p.Err == nil && len(p.Runs) == 0 {
 			continue
 		}
-		bytes := catalog.Total(p.Files).Bytes
+		bytes := contents.Total(p.Files).Bytes
 		if all == nil || bytes > room || c.Table.Kind == catalog.External {
 			all, room = append(all, nil), c.TargetBytes
 		}
@@ -141,7 +142,7 @@ func batches(c *physical.Compaction) (all [][]catalog.Partition) {
 }
 
 // compact halves a batch that fails, until the failure is one partition's.
-func (m *maintenance) compact(ctx context.Context, t *catalog.Table, batch []catalog.Partition) {
+func (m *maintenance) compact(ctx context.Context, t *catalog.Table, batch []contents.Partition) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -160,7 +161,7 @@ func (m *maintenance) compact(ctx context.Context, t *catalog.Table, batch []cat
 	}
 }
 
-func (m *maintenance) compactOnce(ctx context.Context, log *slog.Logger, t *catalog.Table, batch []catalog.Partition) (Receipt, error) {
+func (m *maintenance) compactOnce(ctx context.Context, log *slog.Logger, t *catalog.Table, batch []contents.Partition) (Receipt, error) {
 	if batch[0].Err != nil {
 		return Receipt{}, batch[0].Err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/physical"
 )
 
@@ -28,12 +28,12 @@ func WithProgress(ctx context.Context, report func(Progress)) context.Context {
 }
 
 // progressOf returns what takes the executor's reports on a plan, or nil if nobody asked for them.
-func progressOf(ctx context.Context, p *physical.Plan) func(int, exec.Progress) {
+func progressOf(ctx context.Context, p *physical.Plan) func(int, measure.Progress) {
 	report, _ := ctx.Value(progressKey{}).(func(Progress))
 	if report == nil {
 		return nil
 	}
-	return func(pipeline int, at exec.Progress) {
+	return func(pipeline int, at measure.Progress) {
 		report(Progress{p.Statement, pipeline + 1, len(p.Pipelines), at.Done, at.Total, at.Rows, at.Bytes, at.Elapsed})
 	}
 }

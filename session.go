@@ -173,7 +173,7 @@ func (s *Session) control(ctx context.Context, st *statement) (*Rows, error) {
 		err = errs.Hinted(errs.New(errs.Bind, "no transaction is open"), "outside BEGIN, each statement commits by itself")
 	default:
 		if s.open = nil; tree.Commit {
-			receipt.Version, err = t.commit(ctx, st, nil)
+			receipt.Version, err = t.commit(ctx, st)
 		}
 		receipt.Warnings = t.release()
 	}

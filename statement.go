@@ -36,6 +36,7 @@ type statement struct {
 	executor *exec.Executor
 	streams  bool // it goes on after run has returned, and closes its inputs itself
 	hasTurn  bool
+	audits   []explain.Run // that its commit ran, for EXPLAIN ANALYZE
 }
 
 func (st *statement) env(snapshot *storage.Snapshot) plan.Env {
@@ -122,7 +123,7 @@ func (st *statement) attempt(ctx context.Context, open *transaction) (*Rows, err
 	switch {
 	case err != nil:
 	case st.tree.Explain != nil && !st.tree.Explain.Analyze:
-		rows = st.explained(explain.New(p, nil), Receipt{})
+		rows = st.explained(explain.Subject{Statement: explain.Run{Plan: p}}, Receipt{})
 	case p.Alone && open != nil:
 		err = errs.Hinted(errs.New(errs.Bind, "%s cannot run inside a transaction, since no rollback could undo it", p.Statement), "COMMIT or ROLLBACK first")
 	case st.tree.Explain == nil && p.Streams:
@@ -171,7 +172,7 @@ func (st *statement) complete(ctx context.Context, t *transaction, p *physical.P
 	if p.Expire {
 		err := t.txn.Apply(&storage.Change{Kind: storage.Expire})
 		if err == nil {
-			version, err = t.commit(ctx, st, nil)
+			version, err = t.commit(ctx, st)
 		}
 		if own = false; err != nil {
 			return nil, err
@@ -186,31 +187,27 @@ func (st *statement) complete(ctx context.Context, t *transaction, p *physical.P
 		return nil, err
 	}
 	t.read(p)
-	var report *explain.Report
-	if st.tree.Explain != nil {
-		report = explain.New(p, result.Metrics)
-	}
+	st.audits = nil
 	ran := st.executor.Elapsed()
 	if own {
-		if version, err = t.commit(ctx, st, report); err != nil {
+		if version, err = t.commit(ctx, st); err != nil {
 			return nil, err
 		}
 	}
 	receipt, fields, rows := receiptOf(p, result, version, snapshot.Version())
 	switch {
-	case report != nil:
-		report.Finish(st.executor.Elapsed()-ran, st.executor.Elapsed())
-		return st.explained(report, receipt), nil
+	case st.tree.Explain != nil:
+		run, wall := explain.Run{Plan: p, Metrics: result.Metrics}, st.executor.Elapsed()
+		return st.explained(explain.Subject{Statement: run, Analyzed: true, Audits: st.audits, Commit: wall - ran, Wall: wall}, receipt), nil
 	case p.Result != nil:
 		return finished(p.Result, output, receipt), nil
 	}
 	return finished(fields, rows, receipt), nil
 }
 
-func (st *statement) explained(report *explain.Report, receipt Receipt) *Rows {
-	if asked := st.tree.Explain.Format; asked != "" {
-		report.Format = explain.Format(strings.ToLower(asked))
-	}
+func (st *statement) explained(subject explain.Subject, receipt Receipt) *Rows {
+	subject.Format = explain.Format(strings.ToLower(st.tree.Explain.Format))
+	report := explain.New(subject)
 	fields := []vec.Field{{Name: "plan", Type: types.Of(types.Text)}}
 	batch := vec.BatchOf(fields)
 	batch.Append(types.TextValue(report.Render(explain.Look{})))

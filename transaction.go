@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/explain"
+	"github.com/penstockdb/penstock/internal/audit"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/plan"
@@ -72,12 +72,12 @@ func (t *transaction) read(p *physical.Plan) {
 }
 
 // commit judges what the statements left to it and commits. It returns the new version, or 0 if
-// nothing changed. report may be nil.
-func (t *transaction) commit(ctx context.Context, st *statement, report *explain.Report) (int64, error) {
+// nothing changed.
+func (t *transaction) commit(ctx context.Context, st *statement) (int64, error) {
 	if !t.txn.Changed() {
 		return 0, nil
 	}
-	if err := t.audit(ctx, st, t.txn.Owed(), report); err != nil {
+	if err := t.audit(ctx, st, t.txn.Owed()); err != nil {
 		return 0, err
 	}
 	if err := st.giveWay(ctx); err != nil {
@@ -104,13 +104,13 @@ func (t *transaction) commit(ctx context.Context, st *statement, report *explain
 		if err != nil {
 			return 0, err
 		}
-		if err := t.audit(ctx, st, audits, report); err != nil {
+		if err := t.audit(ctx, st, audits); err != nil {
 			return 0, storage.Conflict(err)
 		}
 	}
 }
 
-func (t *transaction) audit(ctx context.Context, st *statement, audits []catalog.Audit, report *explain.Report) error {
+func (t *transaction) audit(ctx context.Context, st *statement, audits []audit.Check) error {
 	snapshot := t.txn.Snapshot(ctx)
 	defer snapshot.Close()
 	p, err := plan.BindAudit(audits, t.txn.Began(), st.env(snapshot))
@@ -118,8 +118,8 @@ func (t *transaction) audit(ctx context.Context, st *statement, audits []catalog
 		return err
 	}
 	result, err := st.runPlan(ctx, p, st.operatorEnv(snapshot))
-	if err == nil && report != nil {
-		report.AddAudit(p, result.Metrics)
+	if err == nil && st.tree.Explain != nil {
+		st.audits = append(st.audits, explain.Run{Plan: p, Metrics: result.Metrics})
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -29,7 +30,9 @@ func TestOneByteOverASlicePlansASecondPartition(t *testing.T) {
 		db, _ := newDB(t, Options{WorkDir: dir, Threads: c.threads})
 		mustExec(t, db, "CREATE TABLE t (s TEXT)")
 		load := "LOAD CSV ? INTO t MODE APPEND"
-		planned := mustQuery(t, db, "EXPLAIN "+load, c.file).Plan().Pipelines[0].Partitions
+		var report struct{ Pipelines []struct{ Partitions int } }
+		must(t, json.Unmarshal([]byte(mustQuery(t, db, "EXPLAIN "+load, c.file).Plan().JSON()), &report))
+		planned := report.Pipelines[0].Partitions
 		if r := mustExec(t, db, load, c.file); planned != c.partitions || r.Partitions != c.partitions || r.Slices != c.slices || r.RowsLoaded != c.rows {
 			t.Errorf("%+v: planned %d partitions, and got %+v", c, planned, r)
 		}

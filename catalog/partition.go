@@ -21,14 +21,14 @@ const (
 	ByValue PartFunc = "value"
 	ByHash  PartFunc = "hash"
 	ByRange PartFunc = "range"
-	ByYear  PartFunc = "year"
-	ByMonth PartFunc = "month"
-	ByDay   PartFunc = "day"
-	ByHour  PartFunc = "hour"
+	byYear  PartFunc = "year"
+	byMonth PartFunc = "month"
+	byDay   PartFunc = "day"
+	byHour  PartFunc = "hour"
 )
 
 // calendar is the levels of a time, from the coarsest.
-var calendar = []PartFunc{ByYear, ByMonth, ByDay, ByHour}
+var calendar = []PartFunc{byYear, byMonth, byDay, byHour}
 
 // Part is one item of PARTITION BY.
 type Part struct {
@@ -94,7 +94,7 @@ func (p *Part) Fit(c Column) error {
 	case ByValue, ByRange:
 	case ByHash:
 		ok, takes = p.Buckets > 0 && c.Type.Kind > types.Boolean && !c.Type.IsFloat(), "an integer, a DECIMAL, a TEXT, a DATE or a TIMESTAMP"
-	case ByHour:
+	case byHour:
 		ok, takes = c.Type.IsTime() && c.Type.Kind != types.Date, "a TIMESTAMP"
 	default:
 		ok, takes = slices.Contains(calendar, p.Func) && c.Type.IsTime(), "a DATE or a TIMESTAMP"
@@ -160,8 +160,8 @@ func (s Scheme) FixedIndex(key Key) (index int64, ok bool) {
 	return index, true
 }
 
-// Period returns the time that a partition covers, if it has one.
-func (s Scheme) Period(key Key) (start, end time.Time, ok bool) {
+// period returns the time that a partition covers, if it has one.
+func (s Scheme) period(key Key) (start, end time.Time, ok bool) {
 	from, step := [4]int{0, 1, 1, 0}, -1
 	for i, l := range s {
 		if unit := slices.Index(calendar, l.Func); unit >= 0 {
@@ -195,8 +195,8 @@ func (s Scheme) Span(key Key, position int, t types.Type) types.Span {
 		case l.Func == ByRange && v.Int >= 0 && v.Int <= int64(len(l.bounds)):
 			bounds := slices.Concat([]types.Value{{}}, l.bounds, []types.Value{{}})
 			span.Nulls, span.Low, span.High = false, bounds[v.Int], justBelow(bounds[v.Int+1])
-		case l.Func == ByYear:
-			if start, end, ok := s.Period(key); ok {
+		case l.Func == byYear:
+			if start, end, ok := s.period(key); ok {
 				span.Nulls, span.Low, span.High = false, instant(start, t), justBelow(instant(end, t))
 			}
 		}

@@ -41,11 +41,11 @@ func (l *Level) of(v types.Value) int32 {
 			at++
 		}
 		return int32(at)
-	case ByYear:
+	case byYear:
 		return int32(v.Time().Year())
-	case ByMonth:
+	case byMonth:
 		return int32(v.Time().Month())
-	case ByDay:
+	case byDay:
 		return int32(v.Time().Day())
 	}
 	return int32(v.Time().Hour())

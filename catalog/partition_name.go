@@ -25,9 +25,9 @@ func (l *Level) spell(v types.Value) string {
 	switch {
 	case !v.Valid:
 		return nullFolder
-	case l.Func == ByYear:
+	case l.Func == byYear:
 		return fmt.Sprintf("%04d", v.Int)
-	case l.Func == ByMonth || l.Func == ByDay || l.Func == ByHour:
+	case l.Func == byMonth || l.Func == byDay || l.Func == byHour:
 		return fmt.Sprintf("%02d", v.Int)
 	case v.Type.IsFloat() && v.Float == 0:
 		return "0" // of either sign

@@ -33,6 +33,6 @@ func (t *Table) End(key Key) (_ time.Time, ok bool) {
 		}
 		s[level].Func, key[level] = PartFunc(Fold(l.Name)), n
 	}
-	_, end, ok := s.Period(key)
+	_, end, ok := s.period(key)
 	return end, ok
 }

@@ -1,4 +1,6 @@
 // Package catalog describes tables and their constraints. Its values are immutable, and it does no I/O.
+//
+// It is a part of the engine: programs should use the root package, penstock.
 package catalog
 
 import (

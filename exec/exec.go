@@ -4,12 +4,15 @@
 // A source is cut into numbered slices. Workers claim the next slice from one counter and push its
 // batches through the transforms into one private part of each sink. Parts fill in parallel and
 // merge in slice order, so the number of workers changes only the time.
+//
+// It is a part of the engine: programs should use the root package, penstock.
 package exec
 
 import (
 	"errors"
 	"math"
 
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
@@ -60,7 +63,7 @@ type Pipeline struct {
 	Timeline    bool  // keep the metrics of each slice, and the spans
 
 	// Progress, if set, is called at the start and after each merge, one call at a time.
-	Progress func(Progress)
+	Progress func(measure.Progress)
 }
 
 // Unbounded is the slice count of a stream, which ends with ErrNoSlice.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/mem"
 )
 
@@ -40,7 +41,7 @@ func (e *Executor) Close() {
 }
 
 // Run runs p to its end. Of several slices that fail, the lowest gives the error.
-func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
+func (e *Executor) Run(ctx context.Context, p Pipeline) (measure.Pipeline, error) {
 	start := e.Elapsed()
 	accounts := make([]*mem.Account, 1+len(p.Transforms)+len(p.Sinks))
 	for i := range accounts {
@@ -52,7 +53,7 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 	workers := []*worker{first}
 	slices, err := first.countSlices()
 	if err != nil {
-		return Metrics{}, cmp.Or(err, first.close())
+		return measure.Pipeline{}, cmp.Or(err, first.close())
 	}
 	order := newOrder(slices, p.Timeline)
 	width := e.affordable(min(p.Workers, slices), p.WorkerBytes, func() (took int64) {
@@ -76,7 +77,7 @@ func (e *Executor) Run(ctx context.Context, p Pipeline) (Metrics, error) {
 		err = cmp.Or(first.finish(), first.close())
 	}
 
-	m := Metrics{Workers: len(workers), Slices: order.merged, Timeline: order.timeline, Start: start, End: e.Elapsed()}
+	m := measure.Pipeline{Workers: len(workers), Slices: order.merged, Timeline: order.timeline, Start: start, End: e.Elapsed()}
 	for _, w := range workers {
 		m.Spans = append(m.Spans, w.spans...)
 	}
@@ -104,12 +105,12 @@ func (e *Executor) affordable(wanted int, estimate int64, runFirstSlice func() (
 	return int(width)
 }
 
-func operatorMetrics(workers []*worker, operator int, sink bool, account *mem.Account) OperatorMetrics {
+func operatorMetrics(workers []*worker, operator int, sink bool, account *mem.Account) measure.Operator {
 	keptAll := sink
 	for _, w := range workers {
 		keptAll = keptAll && !w.tasks[operator].produced
 	}
-	m := OperatorMetrics{PeakBytes: account.Peak(), Counts: map[string]int64{}, Visits: map[string]Visit{}}
+	m := measure.Operator{PeakBytes: account.Peak(), Counts: map[string]int64{}, Visits: map[string]measure.Visit{}}
 	if n := account.Spilled.Load(); n > 0 {
 		m.Counts["spilled_bytes"] = n
 	}
@@ -118,7 +119,7 @@ func operatorMetrics(workers []*worker, operator int, sink bool, account *mem.Ac
 			m.Counts[name] += n
 		}
 		for location, v := range w.tasks[operator].visits {
-			m.Visits[location] = m.Visits[location].plus(v)
+			m.Visits[location] = m.Visits[location].Plus(v)
 		}
 		one := w.tasks[operator].metrics
 		if keptAll {

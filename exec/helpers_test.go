@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -98,7 +99,7 @@ func (p *probe) pipeline(workers int) exec.Pipeline {
 	return exec.Pipeline{Source: p, Transforms: []exec.Transform{p}, Sinks: []exec.Sink{p}, Workers: workers, Timeline: true}
 }
 
-func run(ctx context.Context, p exec.Pipeline) (exec.Metrics, error) {
+func run(ctx context.Context, p exec.Pipeline) (measure.Pipeline, error) {
 	e := exec.New(mem.NewPool(1 << 30))
 	defer e.Close()
 	return e.Run(ctx, p)

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
@@ -91,7 +92,7 @@ func TestTimelineHasEachSliceAndItsWorker(t *testing.T) {
 			t.Fatal(err)
 		}
 		slow := m.Timeline[0].Worker
-		want := []exec.SliceMetrics{
+		want := []measure.Slice{
 			{Slice: 0, Worker: slow, Rows: 1, Bytes: 100, Start: 0, End: 50},
 			{Slice: 1, Worker: 1 - slow, Rows: 2, Bytes: 101, Start: 0, End: 10},
 			{Slice: 2, Worker: 1 - slow, Rows: 3, Bytes: 102, Start: 10, End: 30},

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+
+	"github.com/penstockdb/penstock/internal/measure"
 )
 
 // outcome is a slice that has run and waits for its turn to merge.
 type outcome struct {
-	metrics SliceMetrics
+	metrics measure.Slice
 	parts   []Part
 	err     error
 	owed    int // writes that its merge left for later
@@ -45,7 +47,7 @@ type order struct {
 	waiting  map[int]*outcome
 	err      error
 	record   bool
-	timeline []SliceMetrics
+	timeline []measure.Slice
 }
 
 // slicesAhead is each worker's share of the window.

@@ -1,18 +1,15 @@
 package exec
 
-import "time"
+import (
+	"time"
 
-// Progress is the slices of a pipeline that have merged.
-type Progress struct {
-	Done, Total int64 // slices; Total is 0 for an unbounded source
-	Rows, Bytes int64
-	Elapsed     time.Duration // since the pipeline started
-}
+	"github.com/penstockdb/penstock/internal/measure"
+)
 
 // meter reports a pipeline's progress. Only the merging worker uses it, so it needs no lock.
 type meter struct {
-	Progress
-	report func(Progress) // may be nil
+	measure.Progress
+	report func(measure.Progress) // may be nil
 	began  time.Time
 }
 
@@ -25,7 +22,7 @@ func (m *meter) start(slices int) {
 	m.send()
 }
 
-func (m *meter) merged(slice SliceMetrics) {
+func (m *meter) merged(slice measure.Slice) {
 	m.Done, m.Rows, m.Bytes = m.Done+1, m.Rows+slice.Rows, m.Bytes+slice.Bytes
 	m.send()
 }

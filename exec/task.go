@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/mem"
 )
 
@@ -17,10 +18,10 @@ type Task struct {
 	operator int
 	local    any
 	scratch  int64
-	metrics  WorkerMetrics
+	metrics  measure.Worker
 	produced bool
 	counts   map[string]int64
-	visits   map[string]Visit
+	visits   map[string]measure.Visit
 }
 
 // position is where a worker is.
@@ -58,7 +59,7 @@ func (t *Task) Scratch(n int64) error {
 func (t *Task) Wait(block func()) time.Duration {
 	resume := t.worker.switchTo(nil)
 	start := t.worker.since
-	defer t.worker.record(Waiting, start)
+	defer t.worker.record(measure.Waiting, start)
 	block()
 	t.worker.switchTo(resume)
 	return t.worker.since - start
@@ -82,11 +83,11 @@ func (t *Task) Count(name string, n int64) {
 }
 
 // Visit adds to what the operator did at a location.
-func (t *Task) Visit(location string, v Visit) {
+func (t *Task) Visit(location string, v measure.Visit) {
 	if t.visits == nil {
-		t.visits = map[string]Visit{}
+		t.visits = map[string]measure.Visit{}
 	}
-	t.visits[location] = t.visits[location].plus(v)
+	t.visits[location] = t.visits[location].Plus(v)
 }
 
 func (t *Task) charge(from, to time.Duration) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/vec"
 )
@@ -21,7 +22,7 @@ type worker struct {
 	later    []write // of the slice that it is merging
 	bytes    int64
 	meter    *meter
-	spans    []Span
+	spans    []measure.Span
 
 	// The time since the last switch is charged to the running task, so an operator's compute
 	// time leaves out the operators that it pushes to.
@@ -48,15 +49,15 @@ func (w *worker) switchTo(t *Task) (previous *Task) {
 }
 
 // record notes a span that ends now.
-func (w *worker) record(kind SpanKind, start time.Duration) {
+func (w *worker) record(kind measure.SpanKind, start time.Duration) {
 	if w.pipeline.Timeline {
-		w.spans = append(w.spans, Span{kind, w.id, start, w.executor.Elapsed()})
+		w.spans = append(w.spans, measure.Span{Kind: kind, Worker: w.id, Start: start, End: w.executor.Elapsed()})
 	}
 }
 
 func (w *worker) countSlices() (n int, err error) {
 	defer recoverInto(&err)
-	defer w.record(Starting, w.executor.Elapsed())
+	defer w.record(measure.Starting, w.executor.Elapsed())
 	defer w.switchTo(nil)
 	w.switchTo(w.tasks[0])
 	if n, err = w.pipeline.Source.Slices(w.tasks[0]); err == nil {
@@ -88,7 +89,7 @@ func (w *worker) work(o *order, most int) {
 		w.Slice, w.Row, w.bytes, w.parts = slice, 0, 0, nil
 		start := w.executor.Elapsed()
 		err := w.run(push)
-		metrics := SliceMetrics{slice, w.id, int64(w.Row), w.bytes, start, w.executor.Elapsed()}
+		metrics := measure.Slice{Slice: slice, Worker: w.id, Rows: int64(w.Row), Bytes: w.bytes, Start: start, End: w.executor.Elapsed()}
 		o.deliver(&outcome{metrics: metrics, parts: w.parts, err: err}, w)
 	}
 }
@@ -163,7 +164,7 @@ func (w *worker) run(push Push) (err error) {
 
 func (w *worker) merge(o *outcome) (err error) {
 	defer recoverInto(&err)
-	defer w.record(Merging, w.executor.Elapsed())
+	defer w.record(measure.Merging, w.executor.Elapsed())
 	defer w.switchTo(nil)
 	w.Slice = o.metrics.Slice
 	if err = w.eachSink(func(i int, t *Task) error { return o.parts[i].Merge(t) }); succeeded(err) {
@@ -175,7 +176,7 @@ func (w *worker) merge(o *outcome) (err error) {
 
 func (w *worker) write(queued write) (err error) {
 	defer recoverInto(&err)
-	defer w.record(Writing, w.executor.Elapsed())
+	defer w.record(measure.Writing, w.executor.Elapsed())
 	defer w.switchTo(nil)
 	w.switchTo(w.tasks[queued.operator])
 	return queued.run()
@@ -183,7 +184,7 @@ func (w *worker) write(queued write) (err error) {
 
 func (w *worker) finish() (err error) {
 	defer recoverInto(&err)
-	defer w.record(Finishing, w.executor.Elapsed())
+	defer w.record(measure.Finishing, w.executor.Elapsed())
 	defer w.switchTo(nil)
 	if err := w.Ctx.Err(); err != nil {
 		return err

@@ -1,27 +1,51 @@
 // Package explain shows a plan, and what running it measured, as text, a picture, JSON or a trace.
+//
+// Programs should use the root package, penstock, whose Rows.Plan returns a Report.
 package explain
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
-	"math"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/screen"
 )
 
+// Run is a plan and, if it ran, the metrics of each of its pipelines.
+type Run struct {
+	Plan    *physical.Plan
+	Metrics []measure.Pipeline
+}
+
+// Subject is what a report is about.
+type Subject struct {
+	Statement Run
+	Format    Format // the default is FormatText
+
+	// The rest counts only if the statement ran.
+	Analyzed     bool
+	Audits       []Run // that its commit ran
+	Commit, Wall time.Duration
+}
+
 // Report is a plan for display.
 type Report struct {
-	Statement string     `json:"statement"`
-	Pipelines []pipeline `json:"pipelines"`
-	*totals
+	report *report
+	format Format
+}
 
-	Format Format `json:"-"` // that the statement asked for
+// New returns the report on a statement.
+func New(s Subject) *Report {
+	r := &report{Statement: s.Statement.Plan.Statement, Pipelines: []pipeline{}}
+	r.add(s.Statement, false)
+	if s.Analyzed {
+		for _, audit := range s.Audits {
+			r.add(audit, true)
+		}
+		r.finish(s.Commit, s.Wall)
+	}
+	return &Report{r, cmp.Or(s.Format, FormatText)}
 }
 
 // Format is a way to show a report.
@@ -34,6 +58,15 @@ const (
 	FormatTrace Format = "trace" // Chrome's trace events, of a plan that ran
 )
 
+// Format returns the format that the statement asked for.
+func (r *Report) Format() Format { return r.format }
+
+// Text returns the plan as lines for people to read, without what running it measured.
+func (r *Report) Text() string { return r.report.text() }
+
+// JSON returns the report as one object on one line.
+func (r *Report) JSON() string { return encode(r.report) }
+
 // Look is how a picture is drawn. The zero value is 100 columns wide, and has no colour.
 type Look struct {
 	Width int
@@ -43,152 +76,12 @@ type Look struct {
 // Render returns the report in its format. Control characters in it are escaped.
 func (r *Report) Render(look Look) string {
 	switch {
-	case r.Format == FormatJSON:
+	case r.format == FormatJSON:
 		return r.JSON()
-	case r.totals == nil:
+	case r.report.totals == nil:
 		return screen.EscapeLines(r.Text())
-	case r.Format == FormatTrace:
-		return r.trace()
+	case r.format == FormatTrace:
+		return r.report.trace()
 	}
-	return r.picture(screen.Screen{Width: max(narrowestPicture, cmp.Or(look.Width, 100)), Color: look.Color})
-}
-
-// totals is what ANALYZE adds to a report.
-type totals struct {
-	Slices []slice `json:"slices"` // of the pipeline that reads the statement's input
-	Commit millis  `json:"commit_ms"`
-	Wall   millis  `json:"wall_ms"`
-}
-
-type pipeline struct {
-	Partitions int        `json:"partitions"`
-	AtCommit   bool       `json:"at_commit,omitempty"`
-	Operators  []operator `json:"operators"`
-	*pipelineRun
-
-	main bool
-}
-
-type pipelineRun struct {
-	Workers int     `json:"workers"` // that ran: few slices or a tight limit start fewer than planned
-	Wall    millis  `json:"wall_ms"`
-	Slices  []slice `json:"slices"`
-
-	metrics exec.Metrics
-}
-
-type operator struct {
-	Name   string `json:"name"`
-	Detail string `json:"detail"`
-	*operatorRun
-}
-
-type operatorRun struct {
-	work
-	Wall      millis           `json:"wall_ms"`
-	PeakBytes int64            `json:"peak_bytes"`
-	Counts    map[string]int64 `json:"counts,omitempty"`
-	Locations []location       `json:"locations,omitempty"`
-	ByWorker  []work           `json:"by_partition"`
-}
-
-type location struct {
-	Location string `json:"location"`
-	Rows     int64  `json:"rows"`
-	Bytes    int64  `json:"bytes"`
-	Wait     millis `json:"wait_ms"`
-}
-
-// locationsOf returns none for an operator that stayed at home.
-func locationsOf(visits map[string]exec.Visit) (out []location) {
-	if _, local := visits[physical.Local]; local && len(visits) == 1 {
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(visits)) {
-		v := visits[name]
-		out = append(out, location{name, v.Rows, v.Bytes, millisOf(v.Wait)})
-	}
-	return out
-}
-
-type work struct {
-	RowsIn  int64  `json:"rows_in"`
-	RowsOut int64  `json:"rows_out"`
-	Compute millis `json:"elapsed_compute_ms"`
-}
-
-type slice struct {
-	Slice  int    `json:"slice"`
-	Worker int    `json:"partition"`
-	Rows   int64  `json:"rows"`
-	Bytes  int64  `json:"bytes"`
-	Start  millis `json:"start_ms"`
-	End    millis `json:"end_ms"`
-}
-
-type millis float64
-
-func millisOf(d time.Duration) millis { return millis(math.Round(float64(d)/1e3) / 1e3) }
-
-func (m millis) duration() time.Duration { return time.Duration(math.Round(float64(m) * 1e6)) }
-
-// New returns the report of a plan. If it ran, metrics has an entry for each pipeline.
-func New(p *physical.Plan, metrics []exec.Metrics) *Report {
-	r := &Report{Statement: p.Statement, Pipelines: []pipeline{}, Format: FormatText}
-	r.add(p, metrics, false)
-	return r
-}
-
-// AddAudit adds the pipelines that the commit ran.
-func (r *Report) AddAudit(p *physical.Plan, metrics []exec.Metrics) { r.add(p, metrics, true) }
-
-// Finish marks the report as analyzed, with the time of the commit and of the whole statement.
-func (r *Report) Finish(commit, wall time.Duration) {
-	r.totals = &totals{Slices: []slice{}, Commit: millisOf(commit), Wall: millisOf(wall)}
-	for _, p := range r.Pipelines {
-		if p.main {
-			r.Slices = p.Slices
-		}
-	}
-}
-
-func (r *Report) add(p *physical.Plan, metrics []exec.Metrics, atCommit bool) {
-	for i, planned := range p.Pipelines {
-		shown := pipeline{Partitions: planned.Workers, AtCommit: atCommit, main: planned.Main}
-		for _, node := range planned.Nodes() {
-			name, detail := node.Describe()
-			shown.Operators = append(shown.Operators, operator{Name: name, Detail: detail})
-		}
-		if metrics != nil {
-			shown.measure(metrics[i])
-		}
-		r.Pipelines = append(r.Pipelines, shown)
-	}
-}
-
-func (p *pipeline) measure(m exec.Metrics) {
-	p.pipelineRun = &pipelineRun{Workers: m.Workers, Wall: millisOf(m.End - m.Start), Slices: []slice{}, metrics: m}
-	for _, s := range m.Timeline {
-		p.Slices = append(p.Slices, slice{s.Slice, s.Worker, s.Rows, s.Bytes, millisOf(s.Start), millisOf(s.End)})
-	}
-	workOf := func(w exec.WorkerMetrics) work { return work{w.RowsIn, w.RowsOut, millisOf(w.Compute)} }
-	for i, o := range m.Operators {
-		total := o.Total()
-		run := &operatorRun{work: workOf(total), Wall: millisOf(total.End - total.Start), PeakBytes: o.PeakBytes, Counts: o.Counts, Locations: locationsOf(o.Visits)}
-		for _, w := range o.ByWorker {
-			run.ByWorker = append(run.ByWorker, workOf(w))
-		}
-		p.Operators[i].operatorRun = run
-	}
-}
-
-// JSON returns the report as one object on one line.
-func (r *Report) JSON() string { return encode(r) }
-
-func encode(object any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(object) // it holds only numbers and text
-	return strings.TrimSuffix(out.String(), "\n")
+	return r.report.picture(screen.Screen{Width: max(narrowestPicture, cmp.Or(look.Width, 100)), Color: look.Color})
 }

@@ -47,7 +47,7 @@ func (c *canvas) wrap(first, next string, width int, style screen.Style, text st
 func (c *canvas) dim(text string) string { return c.Paint(screen.Dim, text) }
 
 // commitAlone returns the time of the commit that none of its pipelines took.
-func (r *Report) commitAlone() time.Duration {
+func (r *report) commitAlone() time.Duration {
 	alone := r.Commit
 	for _, p := range r.Pipelines {
 		if p.AtCommit {
@@ -58,7 +58,7 @@ func (r *Report) commitAlone() time.Duration {
 }
 
 // picture draws a report that has run: a tree of its pipelines, and then its timeline.
-func (r *Report) picture(on screen.Screen) string {
+func (r *report) picture(on screen.Screen) string {
 	c := &canvas{Screen: on, names: len("commit"), work: r.commitAlone()}
 	for _, p := range r.Pipelines {
 		c.names = max(c.names, p.nameWidth())

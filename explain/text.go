@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Text returns the plan as lines for people to read, without what running it measured.
-func (r *Report) Text() string {
+// text returns the plan as lines for people to read, without what running it measured.
+func (r *report) text() string {
 	var out strings.Builder
 	out.WriteString(r.Statement)
 	for i, p := range r.Pipelines {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/screen"
 )
 
@@ -44,17 +44,17 @@ func (a axis) spread(start, end time.Duration, each func(cell int, share float64
 }
 
 // commitSpans returns the times around the commit's pipelines, in which it works alone.
-func (r *Report) commitSpans() (spans []exec.Span) {
+func (r *report) commitSpans() (spans []measure.Span) {
 	from := (r.Wall - r.Commit).duration()
 	for _, p := range r.Pipelines {
 		if p.AtCommit {
-			spans, from = append(spans, exec.Span{Kind: "commit", Start: from, End: max(from, p.metrics.Start)}), p.metrics.End
+			spans, from = append(spans, measure.Span{Kind: "commit", Start: from, End: max(from, p.metrics.Start)}), p.metrics.End
 		}
 	}
-	return append(spans, exec.Span{Kind: "commit", Start: from, End: max(from, r.Wall.duration())})
+	return append(spans, measure.Span{Kind: "commit", Start: from, End: max(from, r.Wall.duration())})
 }
 
-func (r *Report) workers() int {
+func (r *report) workers() int {
 	workers := 1
 	for _, p := range r.Pipelines {
 		workers = max(workers, p.Workers)
@@ -62,7 +62,7 @@ func (r *Report) workers() int {
 	return workers
 }
 
-func (r *Report) lanes(a axis) []lane {
+func (r *report) lanes(a axis) []lane {
 	lanes, spans := make([]lane, r.workers()), r.commitSpans()
 	for i := range lanes {
 		lanes[i].cells = make([]moment, a.cells)
@@ -81,9 +81,9 @@ func (r *Report) lanes(a axis) []lane {
 	for _, s := range spans {
 		a.spread(s.Start, s.End, func(cell int, share float64) {
 			switch m := &lanes[s.Worker].cells[cell]; s.Kind {
-			case exec.Waiting:
+			case measure.Waiting:
 				m.waited += share
-			case exec.Writing:
+			case measure.Writing:
 				m.sliced += share
 			default:
 				m.serial += share
@@ -126,7 +126,7 @@ func (c *canvas) draw(m mark, times int) string {
 }
 
 // timeline draws a lane for each worker, under a ruler of the pipelines.
-func (c *canvas) timeline(r *Report) {
+func (c *canvas) timeline(r *report) {
 	const summary = " %4s %6s"
 	label := len(fmt.Sprintf("worker %d  ", r.workers()-1))
 	a := axis{c.Width - label - len(fmt.Sprintf(summary, "", "")), r.Wall.duration()}
@@ -152,7 +152,7 @@ func (c *canvas) timeline(r *Report) {
 }
 
 // ruler marks the cells of each pipeline that has room for its number.
-func (r *Report) ruler(a axis) string {
+func (r *report) ruler(a axis) string {
 	var ruler string
 	for i, p := range r.Pipelines {
 		from, to, number := int(a.at(p.metrics.Start)+0.5), int(a.at(p.metrics.End)+0.5), strconv.Itoa(i+1)
@@ -164,11 +164,11 @@ func (r *Report) ruler(a axis) string {
 }
 
 // skew names a slice that took several times its pipeline's median, and much of the statement.
-func (r *Report) skew() string {
+func (r *report) skew() string {
 	const times, partOfWall, noise = 4, 5, 20 * time.Millisecond
-	took := func(s exec.SliceMetrics) time.Duration { return s.End - s.Start }
+	took := func(s measure.Slice) time.Duration { return s.End - s.Start }
 	for i, p := range r.Pipelines {
-		sorted := slices.SortedFunc(slices.Values(p.metrics.Timeline), func(x, y exec.SliceMetrics) int { return cmp.Compare(took(x), took(y)) })
+		sorted := slices.SortedFunc(slices.Values(p.metrics.Timeline), func(x, y measure.Slice) int { return cmp.Compare(took(x), took(y)) })
 		if len(sorted) < 3 {
 			continue
 		}

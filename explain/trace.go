@@ -34,7 +34,7 @@ func timed(name, category string, track int, start, end time.Duration, with args
 	return event{name, category, "X", start.Microseconds(), end.Microseconds() - start.Microseconds(), 1, track, with}
 }
 
-func (r *Report) trace() string {
+func (r *report) trace() string {
 	named := func(what string, track int, name string) event {
 		return event{Name: what, Phase: "M", Process: 1, Track: track, Args: args{Name: name}}
 	}

@@ -6,17 +6,10 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/storage"
 )
-
-// Compacted is what a compaction did to one partition.
-type Compacted struct {
-	Partition     string
-	Before, After catalog.Extent
-	// Generation is that of the manifest which has the partition, or 0 if the commit will tell.
-	Generation int64
-}
 
 // compaction is a plan.Compaction while its statement runs.
 type compaction struct {
@@ -31,7 +24,7 @@ type compaction struct {
 type merge struct {
 	storage.Swap
 	partition *storage.Partition
-	report    *Compacted
+	report    *physical.Compacted
 	byRows    bool
 }
 
@@ -44,13 +37,13 @@ func (r *run) startCompaction(ctx context.Context, p *physical.Compaction) error
 	for i := range partitions {
 		byName[partitions[i].Name] = &partitions[i]
 	}
-	r.compaction, r.result.Compacted = &compaction{table: p.Table, kind: storage.Compact, sorted: p.Table.OrderBy != nil && p.MoveTo == nil}, make([]Compacted, len(p.Partitions))
+	r.compaction, r.result.Compacted = &compaction{table: p.Table, kind: storage.Compact, sorted: p.Table.OrderBy != nil && p.MoveTo == nil}, make([]physical.Compacted, len(p.Partitions))
 	for i, planned := range p.Partitions {
 		if planned.Err != nil {
 			return planned.Err
 		}
-		partition, report, before := byName[planned.Name], &r.result.Compacted[i], catalog.Total(planned.Files)
-		if *report = (Compacted{Partition: planned.Name, Before: before, After: before}); p.Table.Kind == catalog.External {
+		partition, report, before := byName[planned.Name], &r.result.Compacted[i], contents.Total(planned.Files)
+		if *report = (physical.Compacted{Partition: planned.Name, Before: before, After: before}); p.Table.Kind == catalog.External {
 			report.Generation = partition.Generation()
 		}
 		if p.MoveTo != nil && *p.MoveTo != planned.Handle {
@@ -89,13 +82,13 @@ func (c *compaction) pack(only *physical.Compaction, settings physical.Settings)
 		} else if m.byRows {
 			fullBytes = settings.RemoteBytes() / 4
 		}
-		var held catalog.Extent
-		start := func() { packed, c.bySlice, held = append(packed, nil), append(c.bySlice, m), catalog.Extent{} }
+		var held contents.Extent
+		start := func() { packed, c.bySlice, held = append(packed, nil), append(c.bySlice, m), contents.Extent{} }
 		start()
 		for i := range m.Old {
 			segment := &m.Old[i]
 			for index := range segment.RowGroups {
-				size := catalog.Extent{RowGroups: 1, Rows: segment.Rows / segment.RowGroups, Bytes: segment.Bytes / segment.RowGroups}
+				size := contents.Extent{RowGroups: 1, Rows: segment.Rows / segment.RowGroups, Bytes: segment.Bytes / segment.RowGroups}
 				large := 2*size.Bytes >= fullBytes || 2*size.Rows >= fullRows
 				if held.RowGroups > 0 && (large || held.Bytes >= fullBytes || held.Rows >= fullRows) {
 					start()

@@ -16,16 +16,6 @@ import (
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// LoadCounts is what a load read.
-type LoadCounts struct {
-	Table         string
-	Rows, Skipped int64
-	Rejected      int64 // of Rows
-	Filler        int64 // of Rows: delimiters alone
-	Bytes, Slices int64
-	Workers       int
-}
-
 // csvSource splits and converts slices of CSV into batches with all the table's columns.
 type csvSource struct {
 	csvSlices
@@ -33,7 +23,7 @@ type csvSource struct {
 	window int
 
 	mu     sync.Mutex
-	counts *LoadCounts
+	counts *physical.LoadCounts
 	places []csvPlace // by slice
 	summed sync.Once
 }
@@ -57,7 +47,7 @@ func newCSVSource(r *run, node *physical.CSVSource) *csvSource {
 	// loop over a column to be worth starting.
 	bytesPerRow := min(max(16, len(node.Table.Columns)/2), 256)
 	s := &csvSource{csvSlices: csvSlices{CSVSource: node, opener: r.Inputs}, run: r, window: int(r.BatchRows) * bytesPerRow}
-	s.counts = &LoadCounts{Table: node.Table.Name}
+	s.counts = &physical.LoadCounts{Table: node.Table.Name}
 	for _, in := range node.Inputs {
 		s.counts.Skipped += in.Preamble.Skipped
 	}

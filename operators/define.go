@@ -8,12 +8,6 @@ import (
 	"github.com/penstockdb/penstock/storage"
 )
 
-// RowCounts is what a statement did to the rows of a table.
-type RowCounts struct {
-	Table                      string
-	Inserted, Updated, Deleted int64
-}
-
 // define adds the changes that need no pipeline.
 func (r *run) define(ctx context.Context, p *physical.Plan) error {
 	for _, t := range []*catalog.Table{p.CreateRejects, p.Create} {
@@ -53,7 +47,7 @@ func (r *run) change(c *storage.Change) {
 
 func (r *run) dropPartitions(d *physical.DropPartitions) error {
 	partitions, err := r.Snapshot.Segments(d.Table, nil)
-	change, counts := &storage.Change{Kind: storage.DropPartition, Table: d.Table, Spec: d.Spec}, &RowCounts{Table: d.Table.Name}
+	change, counts := &storage.Change{Kind: storage.DropPartition, Table: d.Table, Spec: d.Spec}, &physical.RowCounts{Table: d.Table.Name}
 	for _, p := range partitions {
 		if d.Spec.Matches(p.Key) {
 			change.Swaps = append(change.Swaps, storage.Swap{Old: p.Segments})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
@@ -60,9 +61,9 @@ func (p *groupPart) end(t *exec.Task) (err error) {
 	var g storage.Group
 	finish := func() { g, err = p.writer.Finish(t.Ctx) }
 	if handle := p.writer.Handle(); handle != "" {
-		t.Visit(handle, exec.Visit{Rows: rows, Bytes: p.writer.Unsent(), Wait: t.Wait(finish)})
+		t.Visit(handle, measure.Visit{Rows: rows, Bytes: p.writer.Unsent(), Wait: t.Wait(finish)})
 	} else if finish(); err == nil {
-		t.Visit(physical.Local, exec.Visit{Rows: rows, Bytes: g.Encoded.StoredSize()})
+		t.Visit(physical.Local, measure.Visit{Rows: rows, Bytes: g.Encoded.StoredSize()})
 	}
 	return cmp.Or(err, p.keep(partitionGroup{g, p.partition}))
 }

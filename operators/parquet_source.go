@@ -18,7 +18,7 @@ import (
 type parquetSource struct {
 	*physical.ParquetSource
 	run    *run
-	counts *LoadCounts
+	counts *physical.LoadCounts
 	before []int64 // the rows before each group
 }
 
@@ -27,7 +27,7 @@ func newParquetSource(r *run, node *physical.ParquetSource) *parquetSource {
 	for i, g := range node.Groups {
 		s.before[i+1] = s.before[i] + g.Rows
 	}
-	s.counts = &LoadCounts{Table: node.Table.Name, Bytes: node.Bytes(), Slices: node.Slices()}
+	s.counts = &physical.LoadCounts{Table: node.Table.Name, Bytes: node.Bytes(), Slices: node.Slices()}
 	r.result.Load, r.verdict.locate, r.verdict.byRow = s.counts, s.locate, true
 	return s
 }

@@ -25,7 +25,7 @@ func (p *publish) Finish(t *exec.Task) error {
 	// Of the rows that a write removes, either all come back or none does.
 	replaced := min(added, removed)
 	if !p.Aside {
-		r.result.Changed = &RowCounts{p.Table.Name, added - replaced, replaced, removed - replaced}
+		r.result.Changed = &physical.RowCounts{Table: p.Table.Name, Inserted: added - replaced, Updated: replaced, Deleted: removed - replaced}
 	}
 	if added+removed == 0 && (r.result.Load == nil || p.Aside) {
 		return nil

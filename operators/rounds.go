@@ -6,14 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/divided"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/round"
 	"github.com/penstockdb/penstock/storage"
 )
-
-// Dispatch has other machines run some tasks, as round.Runner does.
-type Dispatch func(ctx context.Context, title string, tasks []Task, done func(task int, o round.Outcome)) error
 
 // mostTasks bounds a round, so that its history and its reports stay small. Tasks grow instead.
 const mostTasks = 1000
@@ -24,9 +22,9 @@ func (r *run) taskBytes(total int64) int64 { return max(8*r.SliceBytes, 2*total/
 // runDivided is the client's side of a divided plan.
 func (r *run) runDivided(ctx context.Context, p *physical.Plan) error {
 	defer r.Exchange.Discard()
-	r.result.Metrics = make([]exec.Metrics, len(p.Pipelines))
+	r.result.Metrics = make([]measure.Pipeline, len(p.Pipelines))
 	for i := range p.Pipelines {
-		r.result.Metrics[i].Operators = make([]exec.OperatorMetrics, len(p.Pipelines[i].Nodes()))
+		r.result.Metrics[i].Operators = make([]measure.Operator, len(p.Pipelines[i].Nodes()))
 	}
 	if p.Compaction != nil {
 		return r.divideCompaction(ctx, p)
@@ -36,15 +34,15 @@ func (r *run) runDivided(ctx context.Context, p *physical.Plan) error {
 
 // round runs tasks, and returns their reports up to the first that is the last. Their progress counts
 // as that of a pipeline.
-func (r *run) round(ctx context.Context, title string, pipeline int, tasks []Task) ([]*Report, error) {
+func (r *run) round(ctx context.Context, title string, pipeline int, tasks []divided.Task) ([]*divided.Report, error) {
 	if len(tasks) == 0 {
 		return nil, nil
 	}
-	reports, began := make([]*Report, len(tasks)), time.Now()
-	progress := exec.Progress{Total: int64(len(tasks))}
+	reports, began := make([]*divided.Report, len(tasks)), time.Now()
+	progress := measure.Progress{Total: int64(len(tasks))}
 	var unread error
 	err := r.Dispatch(ctx, title, tasks, func(task int, o round.Outcome) {
-		report := &Report{}
+		report := &divided.Report{}
 		r.Exchange.Adopt(o.Report)
 		if err := storage.Hear(r.Snapshot, o.Report, report); err != nil {
 			unread = err
@@ -74,7 +72,7 @@ func (r *run) round(ctx context.Context, title string, pipeline int, tasks []Tas
 }
 
 // adopt makes a task's files the client's to delete.
-func (r *run) adopt(report *Report) {
+func (r *run) adopt(report *divided.Report) {
 	if r.Exchange.Adopt(report.Places); report.Keys != nil {
 		r.Exchange.Adopt(report.Keys[0].Name)
 	}
@@ -87,10 +85,10 @@ func (r *run) adopt(report *Report) {
 	}
 }
 
-func (r *run) gatherMetrics(reports []*Report) {
+func (r *run) gatherMetrics(reports []*divided.Report) {
 	began := time.Now().Add(-r.Executor.Elapsed())
 	for i := range r.result.Metrics {
-		var runs []exec.Metrics
+		var runs []measure.Pipeline
 		for _, report := range reports {
 			if m, ran := report.Metrics[i]; ran && (m.Slices > 0 || runs == nil) {
 				runs = append(runs, m.Shifted(max(0, report.Began.Sub(began)))) // clocks differ a little
@@ -98,9 +96,9 @@ func (r *run) gatherMetrics(reports []*Report) {
 		}
 		// An earlier round may have run the pipeline too, and counts if it found something to do.
 		if before := r.result.Metrics[i]; runs != nil && before.Slices > 0 {
-			r.result.Metrics[i] = exec.Gather(append([]exec.Metrics{before}, runs...))
+			r.result.Metrics[i] = measure.Gather(append([]measure.Pipeline{before}, runs...))
 		} else if runs != nil {
-			r.result.Metrics[i] = exec.Gather(runs)
+			r.result.Metrics[i] = measure.Gather(runs)
 		}
 	}
 }
@@ -114,12 +112,12 @@ func (r *run) divideCompaction(ctx context.Context, p *physical.Plan) error {
 	for _, m := range r.compaction.merges {
 		total += storage.ExtentOf(m.Old).Bytes
 	}
-	var tasks []Task
-	byName := map[string]*Compacted{}
+	var tasks []divided.Task
+	byName := map[string]*physical.Compacted{}
 	for _, m := range r.compaction.merges {
 		if byName[m.partition.Name] == nil {
 			if tasks == nil || held >= r.taskBytes(total) {
-				tasks, held = append(tasks, Task{}), 0
+				tasks, held = append(tasks, divided.Task{}), 0
 			}
 			last := &tasks[len(tasks)-1]
 			last.Partitions, byName[m.partition.Name] = append(last.Partitions, m.partition.Name), m.report

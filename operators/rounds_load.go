@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/divided"
 	"github.com/penstockdb/penstock/internal/keys"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
@@ -19,8 +20,8 @@ type dividedLoad struct {
 	source *csvSource
 	main   int // the pipeline
 
-	judges  []Task
-	ranges  []*Report
+	judges  []divided.Task
+	ranges  []*divided.Report
 	sources [][]int // for each range, which input each of its windows is of
 	spans   []types.Span
 }
@@ -38,13 +39,13 @@ func (r *run) divideLoad(ctx context.Context, p *physical.Plan) error {
 
 // cuts returns, for each input, the places at which it is proved that a record ends.
 func (l *dividedLoad) cuts(ctx context.Context, taskBytes int64) ([][]int64, error) {
-	var tasks []Task
+	var tasks []divided.Task
 	var inputs []int
 	for i, in := range l.source.Inputs {
 		rest := in.Size - in.Preamble.Bytes
 		for k, n := int64(0), (rest+taskBytes-1)/taskBytes; k < n-1 && !in.Stream(); k++ { // the last piece needs no cut
 			in.Window.From, in.Window.To = in.Preamble.Bytes+k*(rest/n), in.Preamble.Bytes+(k+1)*(rest/n)
-			tasks, inputs = append(tasks, Task{Passes: true, Inputs: []physical.CSVInput{in}}), append(inputs, i)
+			tasks, inputs = append(tasks, divided.Task{Passes: true, Inputs: []physical.CSVInput{in}}), append(inputs, i)
 		}
 	}
 	reports, err := l.round(ctx, "cut", l.main, tasks)
@@ -64,7 +65,7 @@ func (l *dividedLoad) cuts(ctx context.Context, taskBytes int64) ([][]int64, err
 }
 
 // rangeTasks packs consecutive windows into tasks.
-func (l *dividedLoad) rangeTasks(ctx context.Context) (tasks []Task, _ error) {
+func (l *dividedLoad) rangeTasks(ctx context.Context) (tasks []divided.Task, _ error) {
 	var total, held int64
 	for _, in := range l.source.Inputs {
 		total += in.Size
@@ -79,7 +80,7 @@ func (l *dividedLoad) rangeTasks(ctx context.Context) (tasks []Task, _ error) {
 			}
 			from, to := in.Range()
 			if held += to - from; tasks == nil || held > taskBytes {
-				tasks, l.sources, held = append(tasks, Task{Role: physical.ByRange}), append(l.sources, nil), to-from
+				tasks, l.sources, held = append(tasks, divided.Task{Role: physical.ByRange}), append(l.sources, nil), to-from
 			}
 			last := len(tasks) - 1
 			tasks[last].Inputs, l.sources[last] = append(tasks[last].Inputs, in), append(l.sources[last], i)
@@ -95,7 +96,7 @@ func (l *dividedLoad) stage(ctx context.Context) error {
 	}
 	if len(l.spans) > 0 {
 		// Keys are a fraction of the work of their rows.
-		l.judges = make([]Task, min(keys.Shards, (max(len(tasks), l.storedTasks())+3)/4))
+		l.judges = make([]divided.Task, min(keys.Shards, (max(len(tasks), l.storedTasks())+3)/4))
 	}
 	for i := range tasks {
 		tasks[i].Judges = len(l.judges)
@@ -118,13 +119,13 @@ func (l *dividedLoad) stage(ctx context.Context) error {
 }
 
 // take notes the fault and the keys of a task whose slices count from first.
-func (l *dividedLoad) take(report *Report, first int) {
+func (l *dividedLoad) take(report *divided.Report, first int) {
 	if f := report.Fault; f != nil {
 		f.At.Slice += first
 		l.verdict.refuse(&fault{rule: f.Rule, at: f.At, first: f.First, err: f.Err})
 	}
 	for i, parcel := range report.Keys {
-		l.judges[i].Keys = append(l.judges[i].Keys, delivery{parcel, first})
+		l.judges[i].Keys = append(l.judges[i].Keys, divided.Delivery{Parcel: parcel, FirstSlice: first})
 	}
 }
 
@@ -140,19 +141,19 @@ func (l *dividedLoad) storedTasks() (tasks int) {
 }
 
 // later runs the tasks of a role that reads no input, each on its piece.
-func (l *dividedLoad) later(ctx context.Context, title string, role physical.Role, tasks []Task) ([]*Report, error) {
+func (l *dividedLoad) later(ctx context.Context, title string, role physical.Role, tasks []divided.Task) ([]*divided.Report, error) {
 	in := l.source.Inputs[0]
 	in.Window.To = 1 // so that no task opens it
 	for i := range tasks {
 		t := &tasks[i]
-		t.Role, t.Inputs, t.Piece, t.Judges, t.Spans = role, []physical.CSVInput{in}, piece{i, len(tasks)}, len(l.judges), l.spans
+		t.Role, t.Inputs, t.Piece, t.Judges, t.Spans = role, []physical.CSVInput{in}, divided.Piece{Index: i, Of: len(tasks)}, len(l.judges), l.spans
 	}
 	return l.round(ctx, title, slices.IndexFunc(l.plan.Pipelines, func(p physical.Pipeline) bool { return p.Role == role }), tasks)
 }
 
 func (l *dividedLoad) gatherStored(ctx context.Context) error {
 	const slicesPerTask = 1 << 20 // stored keys need only their order
-	reports, err := l.later(ctx, "gather", physical.ByStored, make([]Task, l.storedTasks()))
+	reports, err := l.later(ctx, "gather", physical.ByStored, make([]divided.Task, l.storedTasks()))
 	for i, report := range reports {
 		l.take(report, i*slicesPerTask)
 	}

@@ -1,5 +1,7 @@
 // Package operators builds the pipelines of a plan, one file an operator, and runs them. It
 // returns what a statement changes; committing that is the caller's job.
+//
+// It is a part of the engine: programs should use the root package, penstock.
 package operators
 
 import (
@@ -7,9 +9,11 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/divided"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/storage"
@@ -23,24 +27,24 @@ type Env struct {
 	Stage    *storage.Stage // for a plan that writes
 	// For a plan that is divided: where its processes put what they tell each other, and how the client reaches them.
 	Exchange *storage.Stage
-	Dispatch Dispatch
+	Dispatch divided.Dispatch
 	Inputs   *input.Opener
 	Indexes  *keys.Cache
 	Timeline bool
 	// Progress, if set, takes the executor's reports on each pipeline.
-	Progress func(pipeline int, at exec.Progress)
+	Progress func(pipeline int, at measure.Progress)
 	// Output takes over a batch of the result. It may block.
 	Output func(*vec.Batch) error
 }
 
 // Result is what a plan did.
 type Result struct {
-	Metrics []exec.Metrics // of each pipeline
+	Metrics []measure.Pipeline // of each pipeline
 	Changes []*storage.Change
 
-	Load      *LoadCounts // nil unless the statement read files
-	Changed   *RowCounts  // nil unless it can change rows
-	Compacted []Compacted
+	Load      *physical.LoadCounts // nil unless the statement read files
+	Changed   *physical.RowCounts  // nil unless it can change rows
+	Compacted []physical.Compacted
 	Findings  *physical.Findings // of InferTypes
 
 	Warnings []string
@@ -60,7 +64,7 @@ type run struct {
 	breakers   map[physical.Node]breaker
 	staged     []storage.Segment // by a write
 	csv        *csvSource        // nil unless the plan has one
-	piece      piece             // of its scans and its shards, which a task takes
+	piece      divided.Piece     // of its scans and its shards, which a task takes
 	compaction *compaction
 	cleanups   []func()
 	spent      []func() // close what the current pipeline is the last to read
@@ -125,13 +129,13 @@ func (r *run) runAll(ctx context.Context, p *physical.Plan) error {
 }
 
 // runPipeline runs the one at an index of its plan.
-func (r *run) runPipeline(ctx context.Context, index int, p *physical.Pipeline) (exec.Metrics, error) {
+func (r *run) runPipeline(ctx context.Context, index int, p *physical.Pipeline) (measure.Pipeline, error) {
 	pipeline, err := r.build(p)
 	if err != nil {
-		return exec.Metrics{}, err
+		return measure.Pipeline{}, err
 	}
 	if r.Progress != nil {
-		pipeline.Progress = func(at exec.Progress) { r.Progress(index, at) }
+		pipeline.Progress = func(at measure.Progress) { r.Progress(index, at) }
 	}
 	metrics, err := r.Executor.Run(ctx, pipeline)
 	if p.Main && r.result.Load != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
@@ -83,7 +84,7 @@ func (s *scan) Slices(t *exec.Task) (_ int, err error) {
 		s.slices = s.without.rewrites()
 	case s.Unless == nil || s.run.set(s.Unless).index == nil:
 		err = s.prune(t)
-		s.slices = s.slices[s.run.piece.start(0, len(s.slices)):s.run.piece.start(1, len(s.slices))]
+		s.slices = s.slices[s.run.piece.Start(0, len(s.slices)):s.run.piece.Start(1, len(s.slices))]
 	}
 	if s.tests = s.simpleTests(); s.marks != nil {
 		s.marks.scanned = s.slices
@@ -127,7 +128,7 @@ func (s *scan) readLocal(t *exec.Task, local *scanner, g rowGroup, push exec.Pus
 		return err
 	}
 	t.ReadBytes(int(bytes))
-	t.Visit(physical.Local, exec.Visit{Rows: local.GroupRows(g.index), Bytes: bytes})
+	t.Visit(physical.Local, measure.Visit{Rows: local.GroupRows(g.index), Bytes: bytes})
 	first, err := s.narrow(local.reader)
 	if err != nil {
 		return err

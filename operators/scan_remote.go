@@ -2,6 +2,7 @@ package operators
 
 import (
 	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/vec"
 	"github.com/penstockdb/penstock/storage"
 )
@@ -10,7 +11,7 @@ import (
 type remoteRows struct {
 	*storage.RemoteReader
 	task  *exec.Task
-	visit exec.Visit
+	visit measure.Visit
 }
 
 func (r *remoteRows) Next(most int) (b *vec.Batch, err error) {

@@ -5,77 +5,20 @@ import (
 	"io"
 	"time"
 
-	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/csv"
-	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/divided"
 	"github.com/penstockdb/penstock/internal/keys"
+	"github.com/penstockdb/penstock/internal/measure"
 	"github.com/penstockdb/penstock/internal/mem"
 	"github.com/penstockdb/penstock/internal/physical"
-	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/storage"
 )
 
-// Task is one machine's part of a round of a divided plan.
-type Task struct {
-	Role   physical.Role       `json:",omitempty"`
-	Inputs []physical.CSVInput `json:",omitempty"` // to read; in other roles one, to bind with
-	Passes bool                `json:",omitempty"` // it only follows the quotes in the window of its one input
-	Piece  piece               `json:",omitzero"`  // of the stored rows, or of the shards
-	Judges int                 `json:",omitempty"` // how many shares its keys are packed in
-	Spans  []types.Span        `json:",omitempty"` // of the new keys, by set
-	Keys   []delivery          `json:",omitempty"` // to judge
-
-	Partitions []string `json:",omitempty"` // to compact
-}
-
-// piece is part Index of some number. Its zero is the whole.
-type piece struct{ Index, Of int }
-
-// start returns where, among n things, the piece starts that comes so many after this one.
-func (p piece) start(after, n int) int { return (p.Index + after) * n / max(1, p.Of) }
-
-// delivery is one task's keys in a share.
-type delivery struct {
-	storage.Parcel
-	FirstSlice int
-}
-
-// Report is what a task did.
-type Report struct {
-	Began   time.Time
-	Metrics map[int]exec.Metrics // by pipeline
-	Failure *errs.Error          // that no retry would mend
-
-	Passage  csv.Passage
-	Load     LoadCounts
-	Places   string // the file that has the lines of its slices, which only a refusal needs
-	Fault    *reportedFault
-	Spans    []types.Span
-	Keys     []storage.Parcel // by share
-	Staged   []storage.Segment
-	Warnings []string
-
-	Swaps     []storage.Swap
-	Compacted []Compacted
-}
-
-type reportedFault struct {
-	Rule  *physical.Rule
-	At    keys.Position
-	First *keys.Position
-	Err   *errs.Error
-}
-
 type reportedPlaces struct{ Places []csvPlace }
 
-// Last reports whether the tasks after this one no longer matter.
-func (r *Report) Last(t *Task) bool {
-	return r.Failure != nil || r.Fault != nil && t.Role == physical.ByRange
-}
-
 // RunTask runs a task of p. Segments go to env.Stage, and what only other tasks need to env.Exchange.
-func RunTask(ctx context.Context, p *physical.Plan, env Env, t *Task) (_ *Report, err error) {
-	r, report := newRun(env), &Report{Began: time.Now().Add(-env.Executor.Elapsed()), Metrics: map[int]exec.Metrics{}}
+func RunTask(ctx context.Context, p *physical.Plan, env Env, t *divided.Task) (_ *divided.Report, err error) {
+	r, report := newRun(env), &divided.Report{Began: time.Now().Add(-env.Executor.Elapsed()), Metrics: map[int]measure.Pipeline{}}
 	defer r.close()
 	switch r.verdict.deferred = true; {
 	case t.Passes:
@@ -91,7 +34,7 @@ func RunTask(ctx context.Context, p *physical.Plan, env Env, t *Task) (_ *Report
 	return report, err
 }
 
-func (r *run) compactTask(ctx context.Context, p *physical.Plan, report *Report) error {
+func (r *run) compactTask(ctx context.Context, p *physical.Plan, report *divided.Report) error {
 	if err := r.runAll(ctx, p); err != nil {
 		return err
 	}
@@ -105,7 +48,7 @@ func (r *run) compactTask(ctx context.Context, p *physical.Plan, report *Report)
 	return nil
 }
 
-func (r *run) loadTask(ctx context.Context, p *physical.Plan, t *Task, report *Report) (err error) {
+func (r *run) loadTask(ctx context.Context, p *physical.Plan, t *divided.Task, report *divided.Report) (err error) {
 	sets := r.sets(p.Division.Sets)
 	for i, span := range t.Spans {
 		sets[i].span = span
@@ -136,7 +79,7 @@ func (r *run) loadTask(ctx context.Context, p *physical.Plan, t *Task, report *R
 		}
 	}
 	if f := r.verdict.least.Load(); f != nil {
-		report.Fault = &reportedFault{f.rule, f.at, f.first, f.err}
+		report.Fault = &divided.Fault{Rule: f.rule, At: f.at, First: f.first, Err: f.err}
 		r.Stage.Discard()
 	} else if report.Staged = r.staged; r.staged != nil {
 		err = r.Stage.Sync()
@@ -148,7 +91,7 @@ func (r *run) loadTask(ctx context.Context, p *physical.Plan, t *Task, report *R
 	return err
 }
 
-func (r *run) exportKeys(sets []*keySet, judges int, report *Report) (err error) {
+func (r *run) exportKeys(sets []*keySet, judges int, report *divided.Report) (err error) {
 	if len(sets) == 0 {
 		return nil
 	}
@@ -165,7 +108,7 @@ func (r *run) exportKeys(sets []*keySet, judges int, report *Report) (err error)
 	return err
 }
 
-func (r *run) importKeys(sets []*keySet, deliveries []delivery, account *mem.Account) error {
+func (r *run) importKeys(sets []*keySet, deliveries []divided.Delivery, account *mem.Account) error {
 	for _, d := range deliveries {
 		if err := account.Reserve(d.Length); err != nil {
 			return err

@@ -1,4 +1,6 @@
-// Package parser turns the text of statements into syntax trees. Programs should use the root package, penstock.
+// Package parser turns the text of statements into syntax trees.
+//
+// It is a part of the engine: programs should use the root package, penstock.
 package parser
 
 import (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/physical"
 )
@@ -63,13 +64,13 @@ func (b *binder) dropPartition(t *catalog.Table, s *ast.Spec) error {
 		return err
 	}
 	partitions, err := b.picked(t, spec)
-	claimed := slices.ContainsFunc(partitions, func(p catalog.Partition) bool { return p.Handle != "" })
+	claimed := slices.ContainsFunc(partitions, func(p contents.Partition) bool { return p.Handle != "" })
 	b.plan.DropPartitions, b.plan.Reads = &physical.DropPartitions{Table: t, Spec: spec, Claimed: claimed}, append(b.plan.Reads, t.ID)
 	return err
 }
 
 // picked is partitions with a warning if a spec matches none, which is more often a slip than not.
-func (b *binder) picked(t *catalog.Table, spec catalog.Spec) ([]catalog.Partition, error) {
+func (b *binder) picked(t *catalog.Table, spec catalog.Spec) ([]contents.Partition, error) {
 	partitions, err := b.partitions(t, spec)
 	if err == nil && len(partitions) == 0 && len(spec) > 0 {
 		b.warn("no partition of %s matches; SHOW PARTITIONS FROM %s lists them", t.Name, t.Name)

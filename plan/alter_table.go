@@ -8,6 +8,8 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/audit"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/physical"
@@ -195,9 +197,9 @@ func (d *definition) addToStored(old *catalog.Table, s *ast.Column) error {
 }
 
 // judgeAdded adds the pipelines that hold the stored rows to the constraints of a new column.
-func (b *binder) judgeAdded(t *catalog.Table, c *catalog.Column, stored catalog.Extent) error {
+func (b *binder) judgeAdded(t *catalog.Table, c *catalog.Column, stored contents.Extent) error {
 	scan, narrow := &physical.Scan{Table: t}, &catalog.Table{ID: t.ID, Name: t.Name, Revision: t.Revision}
-	var audits []catalog.Audit
+	var audits []audit.Check
 	for i, k := range t.Constraints {
 		switch {
 		case !slices.Contains(k.Columns, c.ID):
@@ -207,7 +209,7 @@ func (b *binder) judgeAdded(t *catalog.Table, c *catalog.Column, stored catalog.
 				scan.Read(column)
 			}
 		case c.Initial != nil: // NULLs repeat no key, and need no parent
-			audits = append(audits, catalog.Audit{Table: t, Constraint: &t.Constraints[i]})
+			audits = append(audits, audit.Check{Table: t, Constraint: &t.Constraints[i]})
 			if k.Parent != "" {
 				b.plan.Reads = append(b.plan.Reads, k.Parent)
 			}

@@ -2,12 +2,13 @@ package plan
 
 import (
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/audit"
 	"github.com/penstockdb/penstock/internal/physical"
 )
 
 // BindAudit plans the judging of constraints on stored rows. A key can clash only among the
 // segments that were added after version since.
-func BindAudit(audits []catalog.Audit, since int64, env Env) (*physical.Plan, error) {
+func BindAudit(audits []audit.Check, since int64, env Env) (*physical.Plan, error) {
 	b := &binder{Env: env, plan: &physical.Plan{Statement: "COMMIT"}}
 	for _, a := range audits {
 		if err := b.audit(a, since); err != nil {
@@ -17,7 +18,7 @@ func BindAudit(audits []catalog.Audit, since int64, env Env) (*physical.Plan, er
 	return b.plan, nil
 }
 
-func (b *binder) audit(a catalog.Audit, since int64) error {
+func (b *binder) audit(a audit.Check, since int64) error {
 	t, k := a.Table, a.Constraint
 	rule, scan, own := b.constraintRule(t, k), &physical.Scan{Table: t}, &physical.KeySet{Table: t, Columns: k.Columns}
 	var parents *physical.KeySet

@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/physical"
 )
 
@@ -98,7 +99,7 @@ func (b *binder) merge(c *physical.Compaction) {
 
 // runs groups the files that are under the target size. A larger one ends a run, which keeps the
 // order of the rows, unless the table sorts them anyway.
-func (b *binder) runs(t *catalog.Table, p *catalog.Partition) [][]int {
+func (b *binder) runs(t *catalog.Table, p *contents.Partition) [][]int {
 	runs, target := [][]int{nil}, b.TargetFileBytes
 	if p.Handle != "" {
 		target = min(target, b.RemoteBytes()/2)
@@ -114,14 +115,14 @@ func (b *binder) runs(t *catalog.Table, p *catalog.Partition) [][]int {
 }
 
 // due reports whether a partition is sealed, and has files enough to be worth compacting.
-func (b *binder) due(t *catalog.Table, p *catalog.Partition) bool {
-	small := slices.ContainsFunc(p.Files, func(f catalog.File) bool { return f.Bytes < smallFileBytes })
+func (b *binder) due(t *catalog.Table, p *contents.Partition) bool {
+	small := slices.ContainsFunc(p.Files, func(f contents.File) bool { return f.Bytes < smallFileBytes })
 	if len(p.Files) <= mostQuietFiles && (len(p.Files) < 2 || !small) {
 		return false
 	}
 	quietFrom, timed := t.End(p.Key)
 	if !timed {
-		quietFrom = slices.MaxFunc(p.Files, func(x, y catalog.File) int { return x.Written.Compare(y.Written) }).Written
+		quietFrom = slices.MaxFunc(p.Files, func(x, y contents.File) int { return x.Written.Compare(y.Written) }).Written
 	}
 	return b.Now.Sub(quietFrom) >= time.Duration(b.SealGrace)*time.Second
 }

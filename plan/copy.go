@@ -54,10 +54,10 @@ func (b *binder) destination(s *ast.Copy) (*physical.WriteFile, error) {
 		return nil, b.refuse(at, fmt.Sprintf("the name %s does not tell a format", errs.Quote(name)), "end it with .csv, .parquet or .jsonl")
 	case w.EscapeFormulas && w.Format != physical.CSVFile:
 		return nil, b.refuse(at, "ESCAPE FORMULAS is for CSV, which spreadsheets open", "drop it, or end the name with .csv")
-	case b.Owns(b.Path(name)):
+	case b.Owns(b.Inputs.Path(name)):
 		return nil, b.refuse(at, errs.Quote(name)+" lies among the database's own files", "write it to another folder")
 	}
-	return w, b.Writable(name)
+	return w, b.Inputs.Writable(name)
 }
 
 func (b *binder) copied(s *ast.Copy) (*result, error) {

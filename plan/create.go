@@ -95,7 +95,7 @@ func (d *definition) external(s *ast.CreateTable) error {
 		return err
 	}
 	var levels []string
-	if t.Location, levels, err = d.Locate(d.Path(folder)); err != nil {
+	if t.Location, levels, err = d.Locate(d.Inputs.Path(folder)); err != nil {
 		return d.src.Locate(s.Location.Offset(), err)
 	}
 	t.Kind = catalog.External

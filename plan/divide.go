@@ -21,7 +21,7 @@ func (b *binder) takeInputs(source *physical.CSVSource, o *loadOptions) (err err
 	source.Inputs = slices.Clone(b.Cluster.Inputs)
 	for i := range source.Inputs {
 		if in := &source.Inputs[i]; in.Window.To == 0 { // a whole file may be a stream
-			if in.File, err = b.Identify(in.File, o.encoding); err != nil {
+			if in.File, err = b.Inputs.Identify(in.File, o.encoding); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/physical"
 )
@@ -68,7 +68,7 @@ func (b *binder) markReplaced(workers int, keys *physical.KeySet, round int) {
 	b.add(workers, &physical.KeyShards{Sets: []*physical.KeySet{keys}}, nil, &physical.MarkReplaced{Keys: keys, Round: round})
 }
 
-func (b *binder) judgeInRounds(w *write, p *keyPlan, stored catalog.Extent) (workers int, _ error) {
+func (b *binder) judgeInRounds(w *write, p *keyPlan, stored contents.Extent) (workers int, _ error) {
 	all := rounds(p.checks)
 	left, replaces := all, false
 	if w.kind == physical.Merge {

@@ -70,7 +70,7 @@ func (b *binder) infer(t *catalog.Table, paths []ast.Text, o *loadOptions, again
 		return nil, err
 	}
 	for i := 0; again && i < len(source.Inputs); i++ {
-		if err := b.Retain(source.Inputs[i].File); err != nil {
+		if err := b.Inputs.Retain(source.Inputs[i].File); err != nil {
 			return nil, err
 		}
 	}

@@ -52,7 +52,7 @@ func (b *binder) openInputs(paths []ast.Text, o *loadOptions, find layoutFinder)
 }
 
 func (b *binder) openInput(file input.File, o *loadOptions, find layoutFinder) (in physical.CSVInput, err error) {
-	if in.File, err = b.Identify(file, o.encoding); err != nil {
+	if in.File, err = b.Inputs.Identify(file, o.encoding); err != nil {
 		return in, err
 	}
 	var l *layout
@@ -79,7 +79,7 @@ func (b *binder) openInput(file input.File, o *loadOptions, find layoutFinder) (
 }
 
 func (b *binder) peek(file input.File, read func(io.Reader) error) error {
-	r, err := b.Peek(file)
+	r, err := b.Inputs.Peek(file)
 	if err != nil {
 		return err
 	}

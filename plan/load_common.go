@@ -58,7 +58,7 @@ func (b *binder) find(path ast.Text) ([]input.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.Find(pattern)
+	return b.Inputs.Find(pattern)
 }
 
 // feeds turns the column of each field into the field of each column. Either may be -1.

@@ -88,7 +88,7 @@ func (b *binder) openParquet(paths []ast.Text) (inputs []physical.ParquetInput, 
 			return nil, err
 		}
 		for _, file := range files {
-			opened, err := b.OpenParquet(file)
+			opened, err := b.Inputs.OpenParquet(file)
 			if err != nil {
 				return nil, err
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
@@ -24,7 +25,7 @@ func (b *binder) movePartition(t *catalog.Table, s *ast.Move) error {
 	partitions, err := b.partitions(t, spec)
 	if scheme := t.Scheme(); err == nil && len(partitions) == 0 {
 		if key, ok := scheme.KeyOf(spec); ok && to != "" {
-			partitions = []catalog.Partition{{Name: scheme.Name(key), Key: key}}
+			partitions = []contents.Partition{{Name: scheme.Name(key), Key: key}}
 			b.warn("%s had no partition %s; it is now an empty one at %s", t.Name, scheme.Name(key), errs.Quote(to))
 		} else {
 			partitions, err = b.picked(t, spec)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/types"
@@ -131,19 +132,19 @@ func (b *binder) spec(t *catalog.Table, s *ast.Spec) (_ catalog.Spec, err error)
 }
 
 // partitions returns those that spec picks, with the empty ones that the table has from its creation.
-func (b *binder) partitions(t *catalog.Table, spec catalog.Spec) ([]catalog.Partition, error) {
+func (b *binder) partitions(t *catalog.Table, spec catalog.Spec) ([]contents.Partition, error) {
 	partitions, err := b.Partitions(t, spec)
 	if t.Kind == catalog.External {
 		return partitions, err
 	}
 	scheme, filled := t.Scheme(), partitions
-	byKey := func(p catalog.Partition, key catalog.Key) int { return p.Key.Compare(key) }
+	byKey := func(p contents.Partition, key catalog.Key) int { return p.Key.Compare(key) }
 	for i := range scheme.Fixed() {
 		key := scheme.FixedKey(i)
 		if _, found := slices.BinarySearchFunc(filled, key, byKey); !found && spec.Matches(key) {
-			partitions = append(partitions, catalog.Partition{Name: scheme.Name(key), Key: key})
+			partitions = append(partitions, contents.Partition{Name: scheme.Name(key), Key: key})
 		}
 	}
-	slices.SortFunc(partitions, func(p, q catalog.Partition) int { return byKey(p, q.Key) })
+	slices.SortFunc(partitions, func(p, q contents.Partition) int { return byKey(p, q.Key) })
 	return partitions, err
 }

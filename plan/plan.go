@@ -1,53 +1,28 @@
 // Package plan binds a statement to a physical plan: plain data, cut into pipelines at the
-// breakers. It reads no rows. Programs should use the root package, penstock.
+// breakers. It reads no rows.
+//
+// It is a part of the engine: programs should use the root package, penstock.
 package plan
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/input"
 	"github.com/penstockdb/penstock/internal/physical"
-	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 )
 
-// Database is what binding needs to know of stored tables.
-type Database interface {
-	Catalog() catalog.Catalog
-	Extent(*catalog.Table) (catalog.Extent, error)
-	Partitions(*catalog.Table, catalog.Spec) ([]catalog.Partition, error)
-	History() (commits []catalog.Commit, oldest int64, _ error)
-	Expiring() (bool, error)
-	TableAt(name string, version int64) (*catalog.Table, error)
-	// Resolve gives an external table the columns that its files have now.
-	Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*catalog.Table, error)
-	Locate(folder string) (absolute string, levels []string, _ error)
-	Owns(path string) bool
-	DeltaLocation(*catalog.Table) string
-}
-
-// Inputs is what binding needs to know of the files that a load names.
-type Inputs interface {
-	Path(name string) string
-	Writable(name string) error
-	Find(pattern string) ([]input.File, error)
-	Identify(input.File, input.Encoding) (input.File, error)
-	Peek(input.File) (io.ReadCloser, error)
-	OpenParquet(input.File) (*pq.File, error)
-	Retain(input.File) error
-}
-
 // Env is all that a plan depends on besides its statement.
 type Env struct {
-	Database
-	Inputs
+	contents.Database
 	physical.Settings
+	Inputs     *input.Opener // of the files that a load names
 	Parameters []types.Value
 	Now        time.Time
 	Cluster    *Cluster // nil if there is none

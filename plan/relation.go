@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/expr"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/sorter"
@@ -53,7 +54,7 @@ func (s span) has(id int) bool { return s.first <= id && id < s.first+s.count }
 type stored struct {
 	span
 	table  *catalog.Table
-	extent catalog.Extent
+	extent contents.Extent
 	marks  *physical.Removal // that the ids are for
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -85,14 +86,14 @@ func (b *binder) showPartitions(name ast.Name) error {
 	}
 	rows := b.values("SHOW PARTITIONS FROM "+t.Name, textField("partition"), textField("location"), countField("files"), countField("rows"), countField("bytes"))
 	for _, p := range partitions {
-		e := catalog.Total(p.Files)
+		e := contents.Total(p.Files)
 		rows.Append(types.TextValue(p.Name), types.TextValue(cmp.Or(p.Handle, physical.Local)), count(e.Files), count(e.Rows), count(e.Bytes))
 	}
 	return nil
 }
 
 // contents returns all the partitions of a table.
-func (b *binder) contents(name ast.Name) (*catalog.Table, []catalog.Partition, error) {
+func (b *binder) contents(name ast.Name) (*catalog.Table, []contents.Partition, error) {
 	t, err := b.readable(name, false)
 	if err != nil {
 		return nil, nil, err

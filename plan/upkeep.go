@@ -3,6 +3,8 @@ package plan
 import (
 	"github.com/penstockdb/penstock/catalog"
 	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/audit"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -54,7 +56,7 @@ func (b *binder) verify(s *ast.Verify) error {
 	return nil
 }
 
-func (b *binder) verifyTable(t *catalog.Table) (catalog.Extent, error) {
+func (b *binder) verifyTable(t *catalog.Table) (contents.Extent, error) {
 	extent, err := b.Extent(t)
 	if err != nil {
 		return extent, err
@@ -67,7 +69,7 @@ func (b *binder) verifyTable(t *catalog.Table) (catalog.Extent, error) {
 	b.add(b.workers(extent.RowGroups), scan.ReadAll(), checks.Steps(), &physical.Validate{})
 	for i := range t.Constraints {
 		if k := &t.Constraints[i]; k.Kind != catalog.Check && err == nil {
-			err = b.audit(catalog.Audit{Table: t, Constraint: k, Min: k.Min > 0, Max: k.Max > 0}, 0)
+			err = b.audit(audit.Check{Table: t, Constraint: k, Min: k.Min > 0, Max: k.Max > 0}, 0)
 		}
 	}
 	return extent, err

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/audit"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/physical"
 )
 
@@ -112,7 +114,7 @@ func (b *binder) readInput(s *stream, sinks []physical.Node) {
 }
 
 // publish ends the plan of a write: it drops the removed rows, and adds Publish to the last pipeline.
-func (b *binder) publish(w *write, stored catalog.Extent) {
+func (b *binder) publish(w *write, stored contents.Extent) {
 	t := w.table
 	if w.removal != nil {
 		scan := &physical.Scan{Table: t, Without: w.removal, Rewrites: true}
@@ -124,10 +126,10 @@ func (b *binder) publish(w *write, stored catalog.Extent) {
 }
 
 // atCommit returns the rules that the commit of a write may have to judge.
-func (b *binder) atCommit(w *write, stored catalog.Extent) []*physical.Rule {
-	touch := catalog.Touch{
+func (b *binder) atCommit(w *write, stored contents.Extent) []*physical.Rule {
+	touch := audit.Touch{
 		Table: w.table.ID, Added: w.kind != physical.Delete, Whole: w.kind == physical.Overwrite,
 		Removed: w.kind != physical.Append && stored.Rows > 0 && !w.keepsKeys(), SameKeys: w.kind == physical.Update && w.keepsKeys(),
 	}
-	return mapped(b.Catalog().Owed([]catalog.Touch{touch}), func(a catalog.Audit) *physical.Rule { return b.constraintRule(a.Table, a.Constraint) })
+	return mapped(audit.Owed(b.Catalog(), []audit.Touch{touch}), func(a audit.Check) *physical.Rule { return b.constraintRule(a.Table, a.Constraint) })
 }

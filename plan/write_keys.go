@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/physical"
 )
 
@@ -92,7 +93,7 @@ func (b *binder) indexParent(p *keyPlan, parent *catalog.Table) (*physical.KeySe
 
 // scanStored adds the pipelines that gather the stored keys which the new ones could meet. It returns
 // the most workers that filled any set.
-func (b *binder) scanStored(p *keyPlan, w *write, stored catalog.Extent) (workers int, _ error) {
+func (b *binder) scanStored(p *keyPlan, w *write, stored contents.Extent) (workers int, _ error) {
 	workers = w.input.workers
 	scans := mapped(p.later, func(set *physical.KeySet) keySets { return keySets{set} })
 	if p.own != nil && stored.Rows > 0 && w.kind != physical.Overwrite {

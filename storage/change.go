@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/audit"
 	"github.com/penstockdb/penstock/internal/errs"
 )
 
@@ -25,10 +26,10 @@ const (
 	Compact       Kind = "compact"
 	DropPartition Kind = "drop partition"
 	Move          Kind = "move partition"
-	ExportDelta   Kind = "export delta"
 	SetHistory    Kind = "set history"
+	exportKind    Kind = "export delta"
 	SetGrace      Kind = "set grace"
-	Fence         Kind = "fence"  // takes a version, so that a commit in doubt cannot
+	fenceKind     Kind = "fence"  // takes a version, so that a commit in doubt cannot
 	Expire        Kind = "vacuum" // changes nothing itself; every commit lets old versions go
 )
 
@@ -68,7 +69,7 @@ func (m *manifest) retire(r retired) {
 }
 
 // apply makes a change in the draft m.
-func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
+func (s *Store) apply(m *manifest, c *Change) (touch audit.Touch, err error) {
 	m.pending.note(c)
 	switch c.Kind {
 	case SetHistory:
@@ -77,7 +78,7 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 	case SetGrace:
 		m.Grace = new(c.Grace.Milliseconds())
 		return touch, nil
-	case Expire, Fence:
+	case Expire, fenceKind:
 		if c.swept != nil {
 			m.SweepEpoch, m.pending.Swept = m.Generation, c.swept
 		}
@@ -87,7 +88,7 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 			t := &table{Schema: c.Table, Folder: m.freeFolder(c.Table.Name), Stamp: newID()}
 			m.Tables, err = append(m.Tables, t), s.rehome(m, t, c.rehomings)
 		}
-		return catalog.Touch{Table: c.Table.ID, Whole: true}, err
+		return audit.Touch{Table: c.Table.ID, Whole: true}, err
 	}
 	at := slices.Index(m.Tables, m.table(c.Table.ID))
 	if at < 0 {
@@ -98,11 +99,11 @@ func (s *Store) apply(m *manifest, c *Change) (touch catalog.Touch, err error) {
 		return touch, err
 	}
 	m.Tables[at] = &t
-	touch = catalog.Touch{Table: c.Table.ID, Added: len(c.Add) > 0, Whole: c.Kind == Overwrite}
+	touch = audit.Touch{Table: c.Table.ID, Added: len(c.Add) > 0, Whole: c.Kind == Overwrite}
 	switch c.Kind {
 	case AlterTable:
 		err = s.redefine(m, &t, c.Table)
-	case ExportDelta:
+	case exportKind:
 		m.startExport(&t, c.lostLog)
 	case Overwrite, DropTable:
 		touch.Removed, err = len(t.Lists) > 0, s.retireAll(m, &t)

@@ -55,7 +55,7 @@ func (t *Txn) settle(doubt *vfs.Doubt) error {
 		var winner string
 		if fence.Began() > t.base.Generation {
 			_ = t.store.commitsAfter(fence.base, t.base.Generation, func(c *commit) bool { winner = c.ID; return false })
-		} else if fence.Apply(&Change{Kind: Fence}) == nil {
+		} else if fence.Apply(&Change{Kind: fenceKind}) == nil {
 			fenceID = fence.id
 			_, _ = fence.commit(func(d *vfs.Doubt) error { return d }) // the next look tells
 		}

@@ -90,7 +90,7 @@ func (s *Snapshot) ExportDelta(t *catalog.Table) (*Change, error) {
 	if committed == nil {
 		committed = &table{Folder: s.table(t).Folder}
 	}
-	log, change := s.store.deltaLog(committed.Folder), &Change{Kind: ExportDelta, Table: t, lostLog: committed.Delta.ID}
+	log, change := s.store.deltaLog(committed.Folder), &Change{Kind: exportKind, Table: t, lostLog: committed.Delta.ID}
 	if committed.Delta.ID == "" {
 		exists, err := log.Check(-1)
 		if !exists || err != nil {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/vfs"
@@ -44,7 +44,7 @@ func (f *foreignFile) letGo() {
 }
 
 func (f *foreignFile) segment(p *Partition) Segment {
-	extent := catalog.Extent{Files: 1, RowGroups: int64(f.footer.RowGroups()), Rows: f.footer.Rows(), Bytes: f.Size}
+	extent := contents.Extent{Files: 1, RowGroups: int64(f.footer.RowGroups()), Rows: f.footer.Rows(), Bytes: f.Size}
 	return Segment{Path: p.folder.path(f.Name), Partition: p.Name, Written: f.Modified, Summary: Summary{Extent: extent}, foreign: f}
 }
 

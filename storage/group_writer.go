@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
@@ -115,7 +116,7 @@ func (h *RoutingHooks) insert(ctx context.Context, to RoutedSegment, rows arrow.
 // describe returns the unsent rows as the manifest is to know them.
 func (w *GroupWriter) describe() *Segment {
 	s := &Segment{Partition: w.partition, Remote: w.to}
-	s.Extent, s.Spans = catalog.Extent{Files: 1, RowGroups: 1, Rows: int64(w.unsent.Rows), Bytes: w.unsent.Used()}, map[catalog.ColumnID]span{}
+	s.Extent, s.Spans = contents.Extent{Files: 1, RowGroups: 1, Rows: int64(w.unsent.Rows), Bytes: w.unsent.Used()}, map[catalog.ColumnID]span{}
 	for i, c := range w.table.Columns {
 		if s.Stored.Last = max(s.Stored.Last, c.ID); i == 0 || s.Stored.Type.Kind == types.Text {
 			s.Stored.Counted, s.Stored.Type = c.ID, c.Type

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/types"
 )
 
@@ -64,7 +65,7 @@ func (l *list) validate() error {
 	return nil
 }
 
-func (l *list) extent() catalog.Extent {
+func (l *list) extent() contents.Extent {
 	if summary := l.summary(); summary != nil {
 		return summary.Extent
 	}
@@ -72,7 +73,7 @@ func (l *list) extent() catalog.Extent {
 }
 
 // ExtentOf returns how much some segments hold.
-func ExtentOf(segments []Segment) (sum catalog.Extent) {
+func ExtentOf(segments []Segment) (sum contents.Extent) {
 	for i := range segments {
 		sum = sum.Plus(segments[i].Extent)
 	}

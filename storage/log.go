@@ -3,7 +3,7 @@ package storage
 import (
 	"slices"
 
-	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 )
 
 // The log has a record of every commit. The latest stand in the manifest, and the rest in
@@ -15,7 +15,7 @@ const (
 
 // commit is the record of one generation.
 type commit struct {
-	catalog.Commit
+	contents.Commit
 	// Kept is what history holds on to, of the version before this one: its manifest first, and
 	// then the files that this commit stopped naming. It means nothing once that version expired.
 	Kept []retired `json:"kept,omitempty"`
@@ -91,7 +91,7 @@ func (s *Store) commitsAfter(m *manifest, version int64, visit func(*commit) boo
 }
 
 // History returns the record of every commit, oldest first, and the oldest version that can be read.
-func (s *Snapshot) History() (commits []catalog.Commit, oldest int64, _ error) {
+func (s *Snapshot) History() (commits []contents.Commit, oldest int64, _ error) {
 	err := s.store.commitsAfter(s.m, 0, func(c *commit) bool {
 		commits = append(commits, c.Commit)
 		return true

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/pq"
 	"github.com/penstockdb/penstock/internal/types"
@@ -40,7 +41,7 @@ func (s *Segment) Handle() string { return s.Remote.Handle }
 
 // Summary is what the manifest knows of a segment, or of a list of them.
 type Summary struct {
-	catalog.Extent
+	contents.Extent
 	Since int64                     `json:"since"` // the generation that added it
 	Spans map[catalog.ColumnID]span `json:"spans,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/vfs"
 )
@@ -66,7 +67,7 @@ func (s *Snapshot) table(t *catalog.Table) *table {
 func (s *Snapshot) Stamp(t *catalog.Table) string { return s.table(t).Stamp }
 
 // Extent returns how much a table holds.
-func (s *Snapshot) Extent(t *catalog.Table) (sum catalog.Extent, _ error) {
+func (s *Snapshot) Extent(t *catalog.Table) (sum contents.Extent, _ error) {
 	for _, l := range s.table(t).Lists {
 		sum = sum.Plus(l.extent())
 	}
@@ -133,7 +134,7 @@ func withClaimed(t *catalog.Table, partitions []Partition, homes map[string]home
 
 // Partitions describes those that spec picks, of the ones that have files or are claimed. For an
 // external table, Resolve has done the picking.
-func (s *Snapshot) Partitions(t *catalog.Table, spec catalog.Spec) (out []catalog.Partition, _ error) {
+func (s *Snapshot) Partitions(t *catalog.Table, spec catalog.Spec) (out []contents.Partition, _ error) {
 	partitions, err := s.Segments(t, nil)
 	if err != nil {
 		return nil, err
@@ -143,10 +144,10 @@ func (s *Snapshot) Partitions(t *catalog.Table, spec catalog.Spec) (out []catalo
 		if t.Kind != catalog.External && !spec.Matches(p.Key) {
 			continue
 		}
-		described := catalog.Partition{Name: p.Name, Key: p.Key, Handle: homes[p.Name].Handle, Err: p.Err}
+		described := contents.Partition{Name: p.Name, Key: p.Key, Handle: homes[p.Name].Handle, Err: p.Err}
 		for i := range p.Segments {
 			segment := &p.Segments[i]
-			described.Files = append(described.Files, catalog.File{Path: s.Path(segment), Written: segment.Written, Extent: segment.Extent})
+			described.Files = append(described.Files, contents.File{Path: s.Path(segment), Written: segment.Written, Extent: segment.Extent})
 		}
 		out = append(out, described)
 	}

@@ -3,6 +3,8 @@
 //
 // One primitive commits: compare-and-swap of manifest.json. docs/format.md has the layout and the
 // numbered rules that comments here refer to.
+//
+// It is a part of the engine: programs should use the root package, penstock.
 package storage
 
 import (

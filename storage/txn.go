@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/audit"
 	"github.com/penstockdb/penstock/internal/errs"
 )
 
@@ -20,7 +21,7 @@ type Txn struct {
 	view  *manifest // base with the changes: a draft of the next generation
 
 	changes []*Change
-	touches []catalog.Touch
+	touches []audit.Touch
 	reads   map[catalog.ID]bool
 
 	writer hold
@@ -90,11 +91,11 @@ func (t *Txn) Apply(changes ...*Change) error {
 }
 
 // Owed returns what must be judged before the changes commit.
-func (t *Txn) Owed() []catalog.Audit { return t.view.catalog.Owed(t.touches) }
+func (t *Txn) Owed() []audit.Check { return audit.Owed(t.view.catalog, t.touches) }
 
 // Rebase moves the changes onto the latest version after a lost race (rule 4). It returns what
 // must be judged again, against the segments added since Began.
-func (t *Txn) Rebase() ([]catalog.Audit, error) {
+func (t *Txn) Rebase() ([]audit.Check, error) {
 	old, changes := t.base, t.changes
 	if err := t.moveToLatest(t.store); err != nil {
 		return nil, err
@@ -102,13 +103,13 @@ func (t *Txn) Rebase() ([]catalog.Audit, error) {
 	if err := t.unswept(); err != nil {
 		return nil, err
 	}
-	var theirs []catalog.Touch
+	var theirs []audit.Touch
 	for _, now := range t.base.Tables {
 		switch was := old.table(now.Schema.ID); {
 		case was == nil:
-			theirs = append(theirs, catalog.Touch{Table: now.Schema.ID, Added: true, Whole: true})
+			theirs = append(theirs, audit.Touch{Table: now.Schema.ID, Added: true, Whole: true})
 		case was.Stamp != now.Stamp:
-			theirs = append(theirs, catalog.Touch{Table: now.Schema.ID, Added: true, Removed: was.Shrunk != now.Shrunk})
+			theirs = append(theirs, audit.Touch{Table: now.Schema.ID, Added: true, Removed: was.Shrunk != now.Shrunk})
 		}
 	}
 	for _, was := range old.Tables {
@@ -120,7 +121,7 @@ func (t *Txn) Rebase() ([]catalog.Audit, error) {
 	if err := t.Apply(changes...); err != nil {
 		return nil, Conflict(err)
 	}
-	return t.view.catalog.OwedAfterRace(t.touches, theirs), nil
+	return audit.OwedAfterRace(t.view.catalog, t.touches, theirs), nil
 }
 
 // Conflict turns the reason why changes do not fit a later version into the error conflict. A

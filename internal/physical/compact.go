@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/errs"
 )
 
@@ -22,14 +23,14 @@ func (c *Compaction) ByRows(p *CompactedPartition) bool { return p.Handle != "" 
 
 // CompactedPartition is one partition of a compaction.
 type CompactedPartition struct {
-	catalog.Partition
+	contents.Partition
 	// Each run is two or more files, by their index, whose rows go to new files in the place of
 	// the first. With none, the partition stays as it is.
 	Runs [][]int
 }
 
 // Inputs returns the extent of the files that are rewritten.
-func (c *Compaction) Inputs() (sum catalog.Extent) {
+func (c *Compaction) Inputs() (sum contents.Extent) {
 	for _, p := range c.Partitions {
 		for _, i := range slices.Concat(p.Runs...) {
 			sum = sum.Plus(p.Files[i].Extent)

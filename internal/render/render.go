@@ -156,7 +156,7 @@ func writeFailed(out *bufio.Writer) bool {
 }
 
 func (p *Printer) plan(report *explain.Report, on screen.Screen) string {
-	if p.Format == JSONL && report.Format == explain.FormatText {
+	if p.Format == JSONL && report.Format() == explain.FormatText {
 		return report.JSON()
 	}
 	return report.Render(explain.Look{Width: on.Width, Color: on.Color})

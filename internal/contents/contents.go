@@ -1,6 +1,11 @@
-package catalog
+// Package contents describes what tables hold, as storage tells it to the planner.
+package contents
 
-import "time"
+import (
+	"time"
+
+	"github.com/penstockdb/penstock/catalog"
+)
 
 // Extent is how much some files hold.
 type Extent struct {
@@ -23,7 +28,7 @@ func (e Extent) Minus(o Extent) Extent {
 // Partition is the files that hold the rows of one key, in row order.
 type Partition struct {
 	Name  string
-	Key   Key
+	Key   catalog.Key
 	Files []File
 	// Handle is where a wrapper keeps it, or "" if it is local.
 	Handle string
@@ -54,13 +59,4 @@ type Commit struct {
 	Tables  []string  `json:"tables,omitempty"`
 	Added   Extent    `json:"added,omitzero"`
 	Removed Extent    `json:"removed,omitzero"`
-}
-
-// Touch is what a change did to the rows of a table, as far as constraints care.
-type Touch struct {
-	Table    ID
-	Added    bool
-	Removed  bool // a primary key, or an edge of some row, may be gone
-	SameKeys bool // each added row took the place of one with its primary key
-	Whole    bool // every row that the table now has was checked by this change
 }

@@ -1,15 +1,18 @@
-package exec
+// Package measure is the figures that the executor takes of a pipeline, and that EXPLAIN ANALYZE shows.
+package measure
 
-import "time"
+import (
+	"time"
+)
 
-// Metrics is what the executor measured of one pipeline. Times count from the statement's start.
-type Metrics struct {
+// Pipeline is what the executor measured of one pipeline. Times count from the statement's start.
+type Pipeline struct {
 	Workers    int
 	Slices     int // that merged
 	Start, End time.Duration
-	Operators  []OperatorMetrics // the source, the transforms, then the sinks
-	Timeline   []SliceMetrics    // in slice order, if the pipeline asked for it
-	Spans      []Span            // likewise, by worker
+	Operators  []Operator // the source, the transforms, then the sinks
+	Timeline   []Slice    // in slice order, if the pipeline asked for it
+	Spans      []Span     // likewise, by worker
 }
 
 // Span is a time in which a worker was not working on a slice of its own.
@@ -31,9 +34,9 @@ const (
 	Finishing SpanKind = "finish"
 )
 
-// OperatorMetrics is what one operator did.
-type OperatorMetrics struct {
-	ByWorker  []WorkerMetrics
+// Operator is what one operator did.
+type Operator struct {
+	ByWorker  []Worker
 	PeakBytes int64
 	Counts    map[string]int64 // what the operator counted itself, such as the files that it skipped
 	Visits    map[string]Visit // by location
@@ -45,24 +48,25 @@ type Visit struct {
 	Wait        time.Duration
 }
 
-func (v Visit) plus(o Visit) Visit { return Visit{v.Rows + o.Rows, v.Bytes + o.Bytes, v.Wait + o.Wait} }
+// Plus returns the sum of both.
+func (v Visit) Plus(o Visit) Visit { return Visit{v.Rows + o.Rows, v.Bytes + o.Bytes, v.Wait + o.Wait} }
 
-// WorkerMetrics is what one operator did on one worker.
-type WorkerMetrics struct {
+// Worker is what one operator did on one worker.
+type Worker struct {
 	RowsIn, RowsOut int64
 	Compute         time.Duration // in the operator itself: not downstream of it, and not waiting
 	Start, End      time.Duration // of its first and its last call; zero if there was none
 }
 
-// SliceMetrics is one slice and the worker that claimed it.
-type SliceMetrics struct {
+// Slice is one slice and the worker that claimed it.
+type Slice struct {
 	Slice, Worker int
 	Rows, Bytes   int64
 	Start, End    time.Duration
 }
 
 // Total sums the workers.
-func (m OperatorMetrics) Total() (sum WorkerMetrics) {
+func (m Operator) Total() (sum Worker) {
 	for _, w := range m.ByWorker {
 		sum.RowsIn += w.RowsIn
 		sum.RowsOut += w.RowsOut
@@ -73,4 +77,11 @@ func (m OperatorMetrics) Total() (sum WorkerMetrics) {
 		sum.End = max(sum.End, w.End)
 	}
 	return sum
+}
+
+// Progress is the slices of a pipeline that have merged.
+type Progress struct {
+	Done, Total int64 // slices; Total is 0 for an unbounded source
+	Rows, Bytes int64
+	Elapsed     time.Duration // since the pipeline started
 }

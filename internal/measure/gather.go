@@ -1,4 +1,4 @@
-package exec
+package measure
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 )
 
 // Shifted returns m on a clock that started so much earlier. It takes over m's slices.
-func (m Metrics) Shifted(by time.Duration) Metrics {
+func (m Pipeline) Shifted(by time.Duration) Pipeline {
 	m.Start, m.End = m.Start+by, m.End+by
 	for i := range m.Timeline {
 		m.Timeline[i].Start += by
@@ -29,8 +29,8 @@ func (m Metrics) Shifted(by time.Duration) Metrics {
 
 // Gather returns the runs of one pipeline on consecutive parts of its input as one run. Runs that do not
 // overlap in time share their workers, so there are as many as ever worked at once.
-func Gather(runs []Metrics) Metrics {
-	all := Metrics{Start: runs[0].Start, Operators: make([]OperatorMetrics, len(runs[0].Operators))}
+func Gather(runs []Pipeline) Pipeline {
+	all := Pipeline{Start: runs[0].Start, Operators: make([]Operator, len(runs[0].Operators))}
 	lanes := lanesOf(runs)
 	for i, m := range runs {
 		all.Workers, all.Start, all.End = max(all.Workers, slices.Max(lanes[i])+1), min(all.Start, m.Start), max(all.End, m.End)
@@ -45,7 +45,7 @@ func Gather(runs []Metrics) Metrics {
 		all.Slices += m.Slices
 	}
 	for at := range all.Operators {
-		sum := OperatorMetrics{ByWorker: make([]WorkerMetrics, all.Workers), Counts: map[string]int64{}}
+		sum := Operator{ByWorker: make([]Worker, all.Workers), Counts: map[string]int64{}}
 		for i, m := range runs {
 			o := m.Operators[at]
 			sum.PeakBytes = max(sum.PeakBytes, o.PeakBytes)
@@ -54,7 +54,7 @@ func Gather(runs []Metrics) Metrics {
 			}
 			for worker, w := range o.ByWorker {
 				lane := &sum.ByWorker[lanes[i][worker]]
-				*lane = OperatorMetrics{ByWorker: []WorkerMetrics{*lane, w}}.Total()
+				*lane = Operator{ByWorker: []Worker{*lane, w}}.Total()
 			}
 		}
 		all.Operators[at] = sum
@@ -63,7 +63,7 @@ func Gather(runs []Metrics) Metrics {
 }
 
 // lanesOf gives each worker of each run the lowest number that is free when the run starts.
-func lanesOf(runs []Metrics) [][]int {
+func lanesOf(runs []Pipeline) [][]int {
 	order := make([]int, len(runs))
 	for i := range order {
 		order[i] = i

@@ -1,0 +1,20 @@
+package contents
+
+import (
+	"github.com/penstockdb/penstock/catalog"
+)
+
+// Database is what binding needs to know of stored tables.
+type Database interface {
+	Catalog() catalog.Catalog
+	Extent(*catalog.Table) (Extent, error)
+	Partitions(*catalog.Table, catalog.Spec) ([]Partition, error)
+	History() (commits []Commit, oldest int64, _ error)
+	Expiring() (bool, error)
+	TableAt(name string, version int64) (*catalog.Table, error)
+	// Resolve gives an external table the columns that its files have now.
+	Resolve(t *catalog.Table, spec catalog.Spec, hold bool) (*catalog.Table, error)
+	Locate(folder string) (absolute string, levels []string, _ error)
+	Owns(path string) bool
+	DeltaLocation(*catalog.Table) string
+}
