@@ -267,29 +267,31 @@ func TestWideKeysWithOneHashStayApart(t *testing.T) {
 
 // A share's count is estimated from its bytes, so one long key makes the other shares look empty.
 func TestRepeatIsFoundInAShareWithMoreKeysThanEstimated(t *testing.T) {
-	s, b := &Set{Layout: layouts["text"]}, vec.NewBatch(layouts["text"])
-	defer s.Close()
-	const distinct = 1000
-	b.Append(types.TextValue(strings.Repeat("long", 1<<20)))
-	for n := range 2 * distinct {
-		b.Append(types.TextValue(strconv.Itoa(n % distinct)))
-	}
+	f := &fixture{T: t, judge: Judge{Budget: 1 << 30, Reserve: func(int64) error { return nil }}}
 	var c Collector
 	defer c.Close()
-	var k Keys
-	k.Encode(b, []int{0}, s.Layout)
-	c.Reset()
-	c.Add(&k, 0)
-	f := &fixture{T: t, judge: Judge{Budget: 1 << 30, Reserve: func(int64) error { return nil }}}
-	sealed, err := c.Seal(s, Position{New: true}, mem.NewPool(1<<30).Account())
-	f.must(err)
-	s.Add(sealed)
-	repeats := 0
-	for i := range 2 {
-		f.must(f.judge.Repeated(s, nil, ShareOf(i, 2), 1, func(*Offence) { repeats++ }))
-	}
-	if repeats != distinct {
-		t.Errorf("found %d repeats, want %d", repeats, distinct)
+	for again := range 8 { // so that the repeat falls in either share, early and late
+		s, b := &Set{Layout: layouts["text"]}, vec.NewBatch(layouts["text"])
+		f.Cleanup(s.Close)
+		b.Append(types.TextValue(strings.Repeat("long", 1<<18)))
+		for n := range 1000 {
+			b.Append(types.TextValue(strconv.Itoa(n)))
+		}
+		b.Append(types.TextValue(strconv.Itoa(again)))
+		var k Keys
+		k.Encode(b, []int{0}, s.Layout)
+		c.Reset()
+		c.Add(&k, 0)
+		sealed, err := c.Seal(s, Position{New: true}, mem.NewPool(1<<30).Account())
+		f.must(err)
+		s.Add(sealed)
+		repeats := 0
+		for i := range 2 {
+			f.must(f.judge.Repeated(s, nil, ShareOf(i, 2), 1, func(*Offence) { repeats++ }))
+		}
+		if repeats != 1 {
+			t.Errorf("found %d repeats of %d, want 1", repeats, again)
+		}
 	}
 }
 
