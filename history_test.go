@@ -46,7 +46,7 @@ func TestHistoryKeepsEachVersionThroughEveryKindOfChange(t *testing.T) {
 		_ = wantFailure(t, db, CodeBind, selectAt(version))
 	}
 	wantEqual(t, "version, kind, rows and files added and removed, readable", historyColumns(t, db, 0, 2, 4, 5, 6, 7, 10), []string{
-		"1|create table|0|0|0|0|false", "2|alter database|0|0|0|0|true", "3|append|2|0|2|0|true", "4|append|2|0|2|0|true",
+		"1|create table|0|0|0|0|false", "2|set history|0|0|0|0|true", "3|append|2|0|2|0|true", "4|append|2|0|2|0|true",
 		"5|compact|4|4|2|4|true", "6|drop partition|0|2|0|1|true", "7|overwrite|1|2|1|1|true", "8|drop table|0|1|0|1|true",
 		"9|create table|0|0|0|0|true", "10|append|1|0|1|0|true",
 	})
