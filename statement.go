@@ -82,7 +82,9 @@ func (st *statement) run(ctx context.Context, open *transaction) (*Rows, error) 
 			st.inputs.Close()
 		}
 	}()
-	for attempt, began := 1, time.Now(); ; attempt++ {
+	contest := st.contest()
+	defer contest.end()
+	for attempt := 1; ; attempt++ {
 		rows, err := st.attempt(ctx, open)
 		if errors.Is(err, errRunHere) {
 			continue
@@ -90,10 +92,7 @@ func (st *statement) run(ctx context.Context, open *transaction) (*Rows, error) 
 		if errs.CodeOf(err) != errs.Conflict || open != nil || attempt == mostAttempts || !st.inputs.Repeatable() {
 			return rows, err
 		}
-		if attempt == lossesBeforeTurn {
-			defer st.claimTurn(began)()
-		}
-		if err := backOff(ctx, attempt); err != nil {
+		if err := contest.lost(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -169,12 +168,12 @@ func (st *statement) complete(ctx context.Context, t *transaction, p *physical.P
 		env.Dispatch = st.dispatch(snapshot, env.Exchange)
 	}
 	var version int64
-	if p.Expire {
+	if p.Expire { // VACUUM commits first, so that it finds the files of expired versions retired
 		err := t.txn.Apply(&storage.Change{Kind: storage.Expire})
 		if err == nil {
 			version, err = t.commit(ctx, st)
 		}
-		if own = false; err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -189,7 +188,7 @@ func (st *statement) complete(ctx context.Context, t *transaction, p *physical.P
 	t.read(p)
 	st.audits = nil
 	ran := st.executor.Elapsed()
-	if own {
+	if own && !p.Expire {
 		if version, err = t.commit(ctx, st); err != nil {
 			return nil, err
 		}

@@ -2,20 +2,10 @@ package penstock
 
 import (
 	"context"
-	"errors"
-	"math/rand/v2"
-	"time"
 
-	"github.com/penstockdb/penstock/explain"
-	"github.com/penstockdb/penstock/internal/audit"
-	"github.com/penstockdb/penstock/internal/errs"
 	"github.com/penstockdb/penstock/internal/physical"
-	"github.com/penstockdb/penstock/plan"
 	"github.com/penstockdb/penstock/storage"
 )
-
-// mostRaces bounds how often one commit moves on top of another writer's.
-const mostRaces = 1000
 
 // transaction is a storage transaction with a count of its users: its session, and each result
 // that still streams from it. Its pin lasts until the last of them is done.
@@ -68,69 +58,5 @@ func (t *transaction) release() (warnings []string) {
 func (t *transaction) read(p *physical.Plan) {
 	for _, id := range p.Reads {
 		t.txn.Read(id)
-	}
-}
-
-// commit judges what the statements left to it and commits. It returns the new version, or 0 if
-// nothing changed.
-func (t *transaction) commit(ctx context.Context, st *statement) (int64, error) {
-	if !t.txn.Changed() {
-		return 0, nil
-	}
-	if err := t.audit(ctx, st, t.txn.Owed()); err != nil {
-		return 0, err
-	}
-	if err := st.giveWay(ctx); err != nil {
-		return 0, err
-	}
-	for race, began := 1, time.Now(); ; race++ {
-		if err := ctx.Err(); err != nil {
-			return 0, err
-		}
-		version, err := t.txn.Commit()
-		if !errors.Is(err, storage.ErrRace) {
-			return version, err
-		}
-		if race == mostRaces {
-			return 0, storage.Conflict(errs.New(errs.Conflict, "that has happened %d times in a row", race))
-		}
-		if race == lossesBeforeTurn {
-			defer st.claimTurn(began)()
-		}
-		if err := backOff(ctx, race); err != nil {
-			return 0, err
-		}
-		audits, err := t.txn.Rebase()
-		if err != nil {
-			return 0, err
-		}
-		if err := t.audit(ctx, st, audits); err != nil {
-			return 0, storage.Conflict(err)
-		}
-	}
-}
-
-func (t *transaction) audit(ctx context.Context, st *statement, audits []audit.Check) error {
-	snapshot := t.txn.Snapshot(ctx)
-	defer snapshot.Close()
-	p, err := plan.BindAudit(audits, t.txn.Began(), st.env(snapshot))
-	if err != nil {
-		return err
-	}
-	result, err := st.runPlan(ctx, p, st.operatorEnv(snapshot))
-	if err == nil && st.tree.Explain != nil {
-		st.audits = append(st.audits, explain.Run{Plan: p, Metrics: result.Metrics})
-	}
-	return err
-}
-
-// backOff waits for a random time, so that writers that collided do not again. The first try waits
-// for nothing: most often the other writer has long finished.
-func backOff(ctx context.Context, try int) error {
-	select {
-	case <-time.After(rand.N(1 + time.Duration(min(try-1, 16))*2*time.Millisecond)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

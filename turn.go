@@ -2,6 +2,7 @@ package penstock
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 )
 
@@ -13,17 +14,29 @@ const (
 	patience = 5 * time.Second
 )
 
-// claimTurn is for a statement that has lost some races since it began. It claims nothing if it
-// has a turn, or takes longer than others would wait.
-func (st *statement) claimTurn(began time.Time) (release func()) {
-	if st.hasTurn || time.Since(began) > lossesBeforeTurn*patience {
-		return func() {}
+// contest is the tries of a statement, or of its commit, that other writers can defeat.
+type contest struct {
+	st      *statement
+	began   time.Time
+	losses  int
+	endTurn func() // nil unless this contest has claimed one
+}
+
+func (st *statement) contest() *contest { return &contest{st: st, began: time.Now()} }
+
+// lost waits until the next try. It claims no turn if the statement has one, or takes longer than
+// others would wait.
+func (c *contest) lost(ctx context.Context) error {
+	if c.losses++; c.losses == lossesBeforeTurn && !c.st.hasTurn && time.Since(c.began) <= lossesBeforeTurn*patience {
+		c.st.hasTurn, c.endTurn = true, c.st.db.store.ClaimTurn()
 	}
-	st.hasTurn = true
-	end := st.db.store.ClaimTurn()
-	return func() {
-		st.hasTurn = false
-		end()
+	return backOff(ctx, c.losses)
+}
+
+func (c *contest) end() {
+	if c.endTurn != nil {
+		c.st.hasTurn = false
+		c.endTurn()
 	}
 }
 
@@ -34,4 +47,15 @@ func (st *statement) giveWay(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// backOff waits for a random time, so that writers that collided do not again. The first try waits
+// for nothing: most often the other writer has long finished.
+func backOff(ctx context.Context, try int) error {
+	select {
+	case <-time.After(rand.N(1 + time.Duration(min(try-1, 16))*2*time.Millisecond)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/penstockdb/penstock/catalog"
-	"github.com/penstockdb/penstock/exec"
 	"github.com/penstockdb/penstock/internal/contents"
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/storage"
@@ -107,33 +106,4 @@ func (c *compaction) pack(only *physical.Compaction, settings physical.Settings)
 func (m *merge) done(outputs []storage.Segment) {
 	m.New = outputs
 	m.report.After = m.report.After.Plus(storage.ExtentOf(m.New)).Minus(storage.ExtentOf(m.Old))
-}
-
-// swapFiles hands the merges of a table of the database to the transaction, which commits them at once.
-type swapFiles struct {
-	idle
-	run *run
-}
-
-func (*swapFiles) Part(*exec.Task) exec.Part { return idle{} }
-
-func (s *swapFiles) Finish(t *exec.Task) error {
-	c, sorted := s.run.compaction, map[string][]storage.Segment{}
-	for _, segment := range s.run.staged {
-		sorted[segment.Partition] = append(sorted[segment.Partition], segment)
-	}
-	change := &storage.Change{Kind: c.kind, Table: c.table}
-	t.Produced(0)
-	for _, m := range c.merges {
-		if c.sorted {
-			m.done(sorted[m.partition.Name]) // such a partition has one merge
-		}
-		countFiles(t, m.New)
-		change.Swaps = append(change.Swaps, m.Swap)
-	}
-	if change.Swaps == nil && c.kind != storage.Move {
-		return nil
-	}
-	s.run.change(change)
-	return s.run.Stage.Sync()
 }

@@ -61,3 +61,20 @@ type SwapFiles struct{ *Compaction }
 func (s *SwapFiles) Describe() (name, detail string) {
 	return "SwapFiles", errs.Count(s.Inputs().Files, "file") + " of " + s.Table.Name
 }
+
+// Batches groups the partitions that have work, for the scheduler. A commit costs more the more files
+// its table has, so small partitions share one, up to the bytes of one output. An external partition has its own.
+func (c *Compaction) Batches() (all [][]contents.Partition) {
+	var room int64
+	for _, p := range c.Partitions {
+		if p.Err == nil && len(p.Runs) == 0 {
+			continue
+		}
+		bytes := contents.Total(p.Files).Bytes
+		if all == nil || bytes > room || c.Table.Kind == catalog.External {
+			all, room = append(all, nil), c.TargetBytes
+		}
+		all[len(all)-1], room = append(all[len(all)-1], p.Partition), room-bytes
+	}
+	return all
+}

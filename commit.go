@@ -1,0 +1,67 @@
+package penstock
+
+import (
+	"context"
+	"errors"
+
+	"github.com/penstockdb/penstock/explain"
+	"github.com/penstockdb/penstock/internal/audit"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/storage"
+)
+
+// mostRaces bounds how often one commit moves on top of another writer's.
+const mostRaces = 1000
+
+// commit judges what the statements left to it and commits. It returns the new version, or 0 if
+// nothing changed.
+func (t *transaction) commit(ctx context.Context, st *statement) (int64, error) {
+	if !t.txn.Changed() {
+		return 0, nil
+	}
+	if err := t.audit(ctx, st, t.txn.Owed()); err != nil {
+		return 0, err
+	}
+	if err := st.giveWay(ctx); err != nil {
+		return 0, err
+	}
+	contest := st.contest()
+	defer contest.end()
+	for race := 1; ; race++ {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		version, err := t.txn.Commit()
+		if !errors.Is(err, storage.ErrRace) {
+			return version, err
+		}
+		if race == mostRaces {
+			return 0, storage.Conflict(errs.New(errs.Conflict, "that has happened %d times in a row", race))
+		}
+		if err := contest.lost(ctx); err != nil {
+			return 0, err
+		}
+		audits, err := t.txn.Rebase()
+		if err != nil {
+			return 0, err
+		}
+		if err := t.audit(ctx, st, audits); err != nil {
+			return 0, storage.Conflict(err)
+		}
+	}
+}
+
+func (t *transaction) audit(ctx context.Context, st *statement, audits []audit.Check) error {
+	snapshot := t.txn.Snapshot(ctx)
+	defer snapshot.Close()
+	p, err := plan.BindAudit(audits, t.txn.Began(), st.env(snapshot))
+	if err != nil {
+		return err
+	}
+	result, err := st.runPlan(ctx, p, st.operatorEnv(snapshot))
+	if err == nil && st.tree.Explain != nil {
+		st.audits = append(st.audits, explain.Run{Plan: p, Metrics: result.Metrics})
+	}
+	return err
+}

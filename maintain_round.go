@@ -1,0 +1,146 @@
+package penstock
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/internal/ast"
+	"github.com/penstockdb/penstock/internal/contents"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/parser"
+	"github.com/penstockdb/penstock/plan"
+	"github.com/penstockdb/penstock/storage"
+)
+
+// maintenance is one round.
+type maintenance struct {
+	db  *DB
+	log *slog.Logger
+	Round
+}
+
+func (m *maintenance) run(ctx context.Context) Round {
+	start := time.Now()
+	for _, c := range m.due(ctx) {
+		for _, batch := range c.Batches() {
+			m.compact(ctx, c.Table, batch)
+		}
+	}
+	m.vacuum(ctx)
+	m.Duration = time.Since(start)
+	m.log.InfoContext(ctx, "round ended", "partitions", len(m.Compacted), "files_deleted", m.FilesDeleted, "errors", len(m.Errors), "duration", m.Duration)
+	return m.Round
+}
+
+// failed notes an error, unless it is only the end of ctx.
+func (m *maintenance) failed(ctx context.Context, log *slog.Logger, what string, err error) {
+	if ctx.Err() == nil {
+		e := errs.From(err)
+		m.Errors = append(m.Errors, e)
+		log.ErrorContext(ctx, what+" failed", "code", e.Code, "error", e.Error(), "hint", e.Hint)
+	}
+}
+
+// due plans COMPACT TABLE ... SEALED for each table.
+func (m *maintenance) due(ctx context.Context) (due []*physical.Compaction) {
+	t, err := m.db.begin(ctx)
+	if err != nil {
+		m.failed(ctx, m.log, "planning", err)
+		return nil
+	}
+	defer t.release()
+	snapshot := t.txn.Snapshot(ctx)
+	defer snapshot.Close()
+	env := plan.Env{Database: snapshot, Settings: m.db.Session().settings, Now: time.Now()}
+	for _, table := range snapshot.Catalog().Tables() {
+		p, err := plan.Bind(&ast.Statement{Compact: &ast.Compact{Table: &ast.Name{Text: table.Name}, Sealed: true}}, env)
+		if err != nil {
+			m.failed(ctx, m.log.With("table", table.Name), "planning", err)
+		} else {
+			due = append(due, p.Compaction)
+		}
+	}
+	return due
+}
+
+// compact halves a batch that fails, until the failure is one partition's.
+func (m *maintenance) compact(ctx context.Context, t *catalog.Table, batch []contents.Partition) {
+	if ctx.Err() != nil {
+		return
+	}
+	log := m.log.With("table", t.Name)
+	receipt, err := m.compactOnce(ctx, log, t, batch)
+	if half := len(batch) / 2; err != nil && half > 0 && CodeOf(err) != CodeCommitUnknown {
+		m.compact(ctx, t, batch[:half])
+		m.compact(ctx, t, batch[half:])
+	} else if err != nil {
+		m.failed(ctx, log.With("partition", batch[0].Name), "compaction", err)
+	}
+	for _, c := range receipt.Compacted {
+		m.Compacted = append(m.Compacted, c)
+		log.InfoContext(ctx, "compacted", "partition", c.Partition, "files_before", c.FilesBefore, "files_after", c.FilesAfter,
+			"bytes_before", c.BytesBefore, "bytes_after", c.BytesAfter, "rows", c.Rows, "generation", c.Generation)
+	}
+}
+
+func (m *maintenance) compactOnce(ctx context.Context, log *slog.Logger, t *catalog.Table, batch []contents.Partition) (Receipt, error) {
+	if batch[0].Err != nil {
+		return Receipt{}, batch[0].Err
+	}
+	var levels []string
+	var key catalog.Key
+	if t.Kind == catalog.External { // a spec spares reading the other folders
+		for _, name := range t.Scheme().Names() {
+			levels, key = append(levels, parser.QuoteName(name)+" = ?"), batch[0].Key
+		}
+	}
+	tree, err := parser.Parse(ast.Source{Text: fmt.Sprintf("COMPACT PARTITION %s (%s)", parser.QuoteName(t.Name), strings.Join(levels, ", "))})
+	if err != nil {
+		return Receipt{}, err
+	}
+	tree.Compact.Only = map[string]bool{}
+	for _, p := range batch {
+		tree.Compact.Only[p.Name] = true
+	}
+	rows, err := m.statement(ctx, log, tree, key)
+	if err != nil {
+		return Receipt{}, err
+	}
+	defer rows.Close()
+	return rows.Receipt(), nil
+}
+
+func (m *maintenance) vacuum(ctx context.Context) {
+	rows, err := m.statement(ctx, m.log, &ast.Statement{Vacuum: &ast.Vacuum{}}, nil)
+	if err != nil {
+		m.failed(ctx, m.log, "vacuum", err)
+		return
+	}
+	defer rows.Close()
+	for rows.Next() {
+		report := rows.RecordBatch()
+		path, action, reason := report.Column(0), report.Column(2), report.Column(3)
+		for i := range path.Len() {
+			if action.ValueStr(i) == string(storage.Deleted) {
+				m.FilesDeleted++
+			}
+			m.log.InfoContext(ctx, "vacuumed", "path", path.ValueStr(i), "action", action.ValueStr(i), "reason", reason.ValueStr(i))
+		}
+	}
+}
+
+func (m *maintenance) statement(ctx context.Context, log *slog.Logger, tree *ast.Statement, parameters []types.Value) (*Rows, error) {
+	rows, err := m.db.Session().run(ctx, &statement{db: m.db, tree: tree, parameters: parameters})
+	if err == nil {
+		for _, warning := range rows.Receipt().Warnings {
+			log.WarnContext(ctx, warning)
+		}
+	}
+	return rows, err
+}

@@ -1,0 +1,88 @@
+package operators
+
+import (
+	"hash/maphash"
+	"maps"
+
+	"github.com/penstockdb/penstock/catalog"
+	"github.com/penstockdb/penstock/exec"
+	"github.com/penstockdb/penstock/internal/errs"
+	"github.com/penstockdb/penstock/internal/physical"
+	"github.com/penstockdb/penstock/internal/types"
+	"github.com/penstockdb/penstock/internal/vec"
+)
+
+// limitPartitions counts partitions by the hashes of their keys. Two that share a hash count as
+// one, which errs on the user's side. It judges in slice order, so the width does not decide
+// between this refusal and that of a bad row.
+type limitPartitions struct {
+	idle
+	*physical.LimitPartitions
+	verdict *verdict
+	seen    map[uint64]bool
+}
+
+type limitPart struct {
+	idle
+	sink *limitPartitions
+	seen map[uint64]bool
+}
+
+type keyHasher struct {
+	hashes   []uint64
+	ordinals []int64
+}
+
+func (l *limitPartitions) Part(*exec.Task) exec.Part {
+	return &limitPart{sink: l, seen: map[uint64]bool{}}
+}
+
+func (p *limitPart) Push(t *exec.Task, b *vec.Batch) error {
+	h := exec.Local(t, func() *keyHasher { return &keyHasher{} })
+	h.hashes = vec.Resize(h.hashes, b.Rows)
+	clear(h.hashes)
+	for _, at := range p.sink.Levels {
+		h.add(b.Columns[at])
+	}
+	for row, hash := range h.hashes {
+		if (row == 0 || hash != h.hashes[row-1]) && len(p.seen) <= catalog.MaxPartitions {
+			p.seen[hash] = true
+		}
+	}
+	return nil
+}
+
+func (h *keyHasher) add(v *vec.Vector) {
+	var ordinals []int64
+	if v.Type.Kind != types.Text && v.Type.Kind != types.Decimal {
+		ordinals = v.Ordinals(&h.ordinals)
+	}
+	for row, before := range h.hashes {
+		var own uint64
+		switch {
+		case v.IsNull(row):
+			own = 1 << 63
+		case ordinals != nil:
+			own = uint64(ordinals[row])
+		case v.Type.Kind == types.Text:
+			own = maphash.Bytes(hashSeed, v.Text(row))
+		default:
+			own = maphash.Bytes(hashSeed, v.Data[16*row:][:16])
+		}
+		h.hashes[row] = maphash.Comparable(hashSeed, [2]uint64{before, own})
+	}
+}
+
+func (p *limitPart) Merge(t *exec.Task) error {
+	l := p.sink
+	if maps.Copy(l.seen, p.seen); len(l.seen) <= catalog.MaxPartitions || l.verdict.refusedBy(t.Slice) {
+		return nil
+	}
+	return tooManyPartitions(l.Table)
+}
+
+func tooManyPartitions(t *catalog.Table) error {
+	e := errs.New(errs.Limit, "one statement writes at most %d partitions, and these rows have more", catalog.MaxPartitions)
+	e.Table = t.Name
+	return errs.Hinted(e, "partition by something coarser, such as HASH or MONTH, or load the rows in several statements")
+}
