@@ -108,55 +108,6 @@ func (c *Cutter) Cut(carry Carry, r Range, last bool) (records Text, next Carry,
 	return records, next, final
 }
 
-// follow visits the quotes of the whole lines from up to to. It must agree with Splitter.record
-// on every record that the splitter accepts.
-func (c *Cutter) follow(t *Text, from, to int, inQuote bool) quoteState {
-	text, record := t.buf[:to], from
-	if inQuote {
-		record = -1
-	}
-	for p := from; c.Quote != 0; {
-		if inQuote {
-			if p = c.afterQuoted(text, p); p < 0 {
-				if record < 0 {
-					return quoteState{recordEnd: -1, inQuote: true}
-				}
-				return quoteState{recordEnd: t.end - record, inQuote: true}
-			}
-		}
-		i := bytes.IndexByte(text[p:], c.Quote)
-		if i < 0 {
-			break
-		}
-		quote := p + i
-		record = max(record, lastLine(text, p, quote))
-		if c.Comment != 0 && record >= 0 && text[record] == c.Comment {
-			p, inQuote = nextLine(text, quote, to), false
-			record = p
-			continue
-		}
-		p, inQuote = quote+1, quote == record || c.delimiterEnds(text, quote) || c.Spaces != KeepSpaces && c.opensAfterSpaces(text, record, quote)
-	}
-	return quoteState{recordEnd: t.end - to}
-}
-
-// afterQuoted returns the position after the quote that closes the field around p, or -1.
-func (c *Cutter) afterQuoted(text []byte, p int) int {
-	for {
-		i := bytes.IndexByte(text[p:], c.Quote)
-		if i < 0 {
-			return -1
-		}
-		p += i + 1
-		switch {
-		case c.Escape == 0 && text[p] == c.Quote:
-			p++
-		case c.Escape == 0 || !c.escaped(text, p-1):
-			return p
-		}
-	}
-}
-
 // holdBlanks strips the empty lines that end t and returns how many are now undecided. Those held
 // before become rows if t has a record.
 func (t *Text) holdBlanks(held int) int {

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -100,4 +101,39 @@ func FuzzIndexAgainstPortable(f *testing.F) {
 			t.Errorf("got %+v with marks %v, want %+v with %v", got, marks[:got.marks], want, wantMarks[:want.marks])
 		}
 	})
+}
+
+// The fuzzer's slices are too short to hold several of the stretches in which quotes are followed.
+func TestLongSlicesAgainstReference(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 1))
+	for trial := range 300 {
+		d, shape := fuzzed(r.Uint32())
+		d.Quote, d.MaxRecord, shape.MinFields = '"', 1<<20, 1
+		inside := []string{"a", "\n", "\r\n", "#", d.Delimiter, `""`, `""""`, strings.Repeat("b", r.IntN(700))}
+		if d.Escape != 0 {
+			inside[5], inside[6] = `\"`, `\\`
+		}
+		var file strings.Builder
+		for range 60 {
+			for field := range shape.Fields {
+				if field > 0 {
+					file.WriteString(d.Delimiter)
+				}
+				if r.IntN(4) == 0 {
+					file.WriteString([]string{`5"disk`, `#x"`, strings.Repeat("c", r.IntN(700))}[r.IntN(3)])
+					continue
+				}
+				file.WriteByte('"')
+				for range r.IntN(8) {
+					file.WriteString(inside[r.IntN(len(inside))])
+				}
+				file.WriteByte('"')
+			}
+			file.WriteString([]string{"\n", "\r\n"}[r.IntN(2)])
+		}
+		size := 500 + r.IntN(3000)
+		if diff := cmp.Diff(readPlainly(file.String(), d, shape), read(file.String(), d, shape, size, 1+r.IntN(2000))); diff != "" {
+			t.Fatalf("trial %d, %+v %+v (-want +got):\n%s", trial, d, shape, diff)
+		}
+	}
 }

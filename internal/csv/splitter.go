@@ -47,12 +47,12 @@ type Splitter struct {
 	blanks   int
 	out      Records
 
-	marks       []int32 // marks[0] is the position before the window
-	next, count int     // into marks
-	indexed     int     // where marks stop
-	ascii       bool    // all that was indexed since the window began
-	before, fin []int32
-	spans       []int32
+	marks        []int32 // marks[0] is the position before the window
+	taken, count int     // into marks
+	indexed      int     // where marks stop
+	ascii        bool    // all that was indexed since the window began
+	before, fin  []int32
+	spans        []int32
 }
 
 // Reset starts on text, which the cutter made, in windows of about the given number of bytes.
@@ -60,7 +60,7 @@ func (s *Splitter) Reset(text *Text, d *Dialect, shape Shape, window int) {
 	*s = Splitter{
 		dialect: d, shape: shape, window: window,
 		text: text.buf, pos: text.start, end: text.end, blanks: text.blanksBefore, Skipped: text.blanksAfter,
-		indexed: text.start, marks: s.marks, before: s.before[:0], fin: s.fin[:0], spans: s.spans,
+		indexed: text.start, count: 1, marks: s.marks, before: s.before[:0], fin: s.fin[:0], spans: s.spans,
 	}
 }
 
@@ -145,24 +145,26 @@ func (s *Splitter) index(from, to int) census {
 	s.marks = vec.Resize(s.marks[:0], 1+to-from+Padding)
 	s.marks[0] = int32(from - 1)
 	found := index(s.text, from, to, s.dialect.Delimiter[len(s.dialect.Delimiter)-1], quote, s.marks[1:])
-	s.next, s.count, s.indexed, s.ascii = 1, 1+found.marks, to, s.ascii && found.high == 0
+	s.taken, s.count, s.indexed, s.ascii = 0, 1+found.marks, to, s.ascii && found.high == 0
 	return found
 }
 
 // mark returns the position of the next delimiter, quote, CR or LF, or s.end.
 func (s *Splitter) mark() int {
-	if s.next == s.count && !s.indexMore() {
-		return s.end
+	if s.taken++; s.taken == s.count {
+		s.indexMore()
 	}
-	s.next++
-	return int(s.marks[s.next-1])
+	return int(s.marks[s.taken])
 }
 
-// indexMore serves a record that reaches past the window.
-func (s *Splitter) indexMore() bool {
+// indexMore serves a record that reaches past the window. It is apart so that mark is inlined.
+func (s *Splitter) indexMore() {
 	const step = 4 << 10
-	for s.next == s.count && s.indexed < s.end {
+	for s.taken == s.count && s.indexed < s.end {
 		s.index(s.indexed, min(s.indexed+step, s.end))
+		s.taken++
 	}
-	return s.next < s.count
+	if s.taken == s.count {
+		s.marks, s.taken, s.count = append(s.marks[:0], int32(s.end)), 0, 1
+	}
 }
