@@ -41,7 +41,7 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		name=penstock-$$platform; \
-		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath -ldflags=-s -o dist/$$name/ ./cmd/penstock; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath -buildvcs=true -ldflags=-s -o dist/$$name/ ./cmd/penstock; \
 		git archive HEAD LICENSE README.md docs examples | tar -x -C dist/$$name; \
 		case $$platform in \
 		windows-*) (cd dist && zip -qr $$name.zip $$name) ;; \

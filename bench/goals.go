@@ -30,7 +30,7 @@ var goals = []goal{
 	{"row", "the slowest one-row statement against the load", most, false, 0.1},
 	{"scale", "time per row at ten times the data", func(c comparisons) float64 { return most(c) / 10 }, false, 1.3},
 	{"keys", "peak memory under a limit of 256 MiB", peak, false, 320},
-	{"keys", "time under that limit against the default", most, false, 2},
+	{"keys", "time under that limit against the default (an aim)", most, false, 2},
 	{"start", "speed against DuckDB", least, true, 1},
 	{"memory", "peak at ten times the size", func(c comparisons) float64 { return peak(c) / peak(comparisons{c[0][1:]}) }, false, 1.5},
 	{"append", "time with 10,000 files against 100", most, false, 2},
