@@ -2,6 +2,7 @@ package penstock
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -87,4 +88,20 @@ func TestCloseRollsBackAndRefusesLaterCalls(t *testing.T) {
 	_ = wantFailure(t, db, CodeCanceled, "SELECT 1")
 	wantEqual(t, "files", filesUnder(t, dir, ".parquet"), nil)
 	wantRows(t, openOn(t, vfs.OS, dir, Options{}), "SELECT count(*) FROM person", "0")
+}
+
+func TestDatabaseLeavesTheFilesThatItsFolderHad(t *testing.T) {
+	s := blankSite(t)
+	theirs := []string{"exchange/rates.json", "exchange/ssh.keys", "lists/todo.json", "log/app.json", "pins/map.txt", "versions/v-1.json", "writers/tolstoy"}
+	for _, name := range theirs {
+		must(t, s.disk.MkdirAll(path.Dir(siteDB+"/"+name)))
+		s.put(siteDB+"/"+name, "mine")
+	}
+	db := s.start()
+	mustExec(t, db, loadOld+"DELETE FROM person")
+	wantRows(t, db, "VACUUM DRY RUN")
+	wantRows(t, db, "VACUUM")
+	for _, name := range theirs {
+		wantEqual(t, name, s.text(siteDB+"/"+name), "mine")
+	}
 }

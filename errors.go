@@ -25,7 +25,7 @@ const (
 	CodeUnique        = errs.Unique        // a unique key is repeated
 	CodeReference     = errs.Reference     // a row has no parent
 	CodeCardinality   = errs.Cardinality   // a row has too many edges, or too few
-	CodeIO            = errs.IO            // a file is missing, unreadable or cut short, or the disk is full
+	CodeIO            = errs.IO            // a file is missing or unreadable, an input is cut short, or the disk is full
 	CodeCorrupt       = errs.Corrupt       // a stored file is damaged, or of a newer format
 	CodeConflict      = errs.Conflict      // another writer committed first
 	CodeLimit         = errs.Limit         // the input or the memory needed is past a limit

@@ -78,7 +78,7 @@ func faultOf(check physical.KeyCheck, o *keys.Offence) *fault {
 		f.err = noParent(rule, key)
 	default:
 		what := fmt.Sprintf("is stored in table %s, but would no longer be a key of table %s", rule.Table, rule.Parent)
-		f.err = broken(rule, key, what, fmt.Sprintf("keep that row, or reload %s after %s between one BEGIN and COMMIT", rule.Table, rule.Parent))
+		f.err = broken(rule, key, what, fmt.Sprintf("keep that row, or delete or reload those of %s that refer to it, first or in the same transaction", rule.Table))
 	}
 	return f
 }

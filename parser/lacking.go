@@ -3,6 +3,7 @@ package parser
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/alecthomas/participle/v2/lexer"
 
@@ -38,6 +39,8 @@ var lacked = []struct{ tokens, hint string }{
 	{"^WINDOW", noWindows},
 	{") OVER ^_", noWindows},
 	{") FILTER ^(", "there is no FILTER; write count(CASE WHEN condition THEN value END)"},
+	{"^ISNULL", "write IS NULL"},
+	{"^NOTNULL", "write IS NOT NULL"},
 	{"IS ^TRUE", noTruthTests},
 	{"IS ^FALSE", noTruthTests},
 	{"IS NOT ^TRUE", noTruthTests},
@@ -79,11 +82,13 @@ func lacking(tokens []lexer.Token, at int) string {
 		}
 	}
 	switch t, clause := &tokens[at], lastClause(tokens[:at]); {
+	case token.Is(&tokens[0], "SET") && at > 2 && token.Is(&tokens[at-2], "="):
+		return "a value with a unit stands in quotes, such as '256MiB' or '15 minutes'"
+	case at > 0 && runsInto(tokens[at-1], *t) && strings.IndexFunc(t.Value, func(r rune) bool { return r == '_' || unicode.IsLetter(r) }) == 0:
+		return "a number is decimal digits with no separators, and a word after it needs a space"
 	case token.Is(&tokens[0], "CREATE") && !slices.ContainsFunc(tokens[:at], func(t lexer.Token) bool { return token.Is(&t, "SELECT") }):
 	case token.Is(&tokens[0], "COPY") && at > 2 && token.Is(&tokens[at-2], "TO"):
 		return "the name's extension gives the format, and CSV has a header; the one option is ESCAPE FORMULAS"
-	case token.Is(&tokens[0], "SET") && at > 2 && token.Is(&tokens[at-2], "="):
-		return "a value with a unit stands in quotes, such as '256MiB' or '15 minutes'"
 	case token.Is(t, ",") && clause == "FROM":
 		return "tables are not joined with a comma; write JOIN ... ON"
 	case strings.HasPrefix(t.Value, "'") && at > 0 && token.Is(&tokens[at-1], "FROM"):

@@ -50,6 +50,9 @@ func tokenizeUpTo(src ast.Source, end int) (tokens []lexer.Token, parameters int
 			n, _ := strconv.Atoi(t.Value[1:]) // too large gives the largest, which no call can supply
 			parameters = max(parameters, n)
 		}
+		if n := len(tokens); t.Type == token.Word && n > 0 && runsInto(tokens[n-1], t) {
+			t.Type = token.Symbol // which fits nowhere; as a name, the rest of 1_000 would be an alias of 1
+		}
 		if t.Type == token.Dots {
 			digits := strings.TrimSuffix(t.Value, "..")
 			tokens = append(tokens, lexer.Token{Type: token.Number, Value: digits, Pos: t.Pos})
@@ -61,6 +64,11 @@ func tokenizeUpTo(src ast.Source, end int) (tokens []lexer.Token, parameters int
 		}
 	}
 	return nil, 0, errs.New(errs.Syntax, "%v", err)
+}
+
+// runsInto reports whether a token is a number with nothing between it and the next.
+func runsInto(number, next lexer.Token) bool {
+	return number.Type == token.Number && number.Pos.Offset+len(number.Value) == next.Pos.Offset
 }
 
 // replay is a lexer over tokens.

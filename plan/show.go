@@ -11,6 +11,7 @@ import (
 	"github.com/penstockdb/penstock/internal/physical"
 	"github.com/penstockdb/penstock/internal/types"
 	"github.com/penstockdb/penstock/internal/vec"
+	"github.com/penstockdb/penstock/parser"
 )
 
 func textField(name string) vec.Field  { return vec.Field{Name: name, Type: types.Of(types.Text)} }
@@ -111,7 +112,11 @@ func (b *binder) showHistory() error {
 		countField("rows_added"), countField("rows_removed"), countField("files_added"), countField("files_removed"),
 		countField("bytes_added"), countField("bytes_removed"), vec.Field{Name: "readable", Type: types.Of(types.Boolean)}, textField("id"))
 	for _, c := range commits {
-		rows.Append(count(c.Version), types.IntValue(types.Timestamp, c.Time.UnixMicro()), types.TextValue(strings.Join(c.Kinds, ", ")), textOrNull(strings.Join(c.Tables, ", ")),
+		var tables []string
+		for _, name := range c.Tables {
+			tables = append(tables, parser.QuoteName(name))
+		}
+		rows.Append(count(c.Version), types.IntValue(types.Timestamp, c.Time.UnixMicro()), types.TextValue(strings.Join(c.Kinds, ", ")), textOrNull(strings.Join(tables, ", ")),
 			count(c.Added.Rows), count(c.Removed.Rows), count(c.Added.Files), count(c.Removed.Files),
 			count(c.Added.Bytes), count(c.Removed.Bytes), types.BoolValue(c.Version >= oldest), types.TextValue(c.ID))
 	}

@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -53,14 +54,22 @@ func (s *Store) guardOf(files vfs.Store) guard {
 
 func (s *Store) guard() guard { return s.guardOf(s.files) }
 
-// namesIn returns the names in a folder of the database that pass a test.
+// guardName matches the files of guards. The tests of namesIn delete, and a database may have been put
+// in a folder that has other things under the same names as its own folders.
+var guardName = regexp.MustCompile(`^(` + pinsDir + `/\d+|` + writersDir + `/` + idPattern + `|` + turnFile + `)$`)
+
+// namesIn returns the names of the guards' files in a folder of the database that pass a test.
 func namesIn(files vfs.Store, dir, folder string, test func(dir, name string) (bool, error)) (names []string, _ error) {
 	entries, err := files.List(vfs.Join(dir, folder), "")
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	for _, e := range entries {
-		if passes, err := test(dir, folder+"/"+e.Name()); err != nil {
+		name := folder + "/" + e.Name()
+		if !guardName.MatchString(name) {
+			continue
+		}
+		if passes, err := test(dir, name); err != nil {
 			return nil, err
 		} else if passes {
 			names = append(names, e.Name())

@@ -153,5 +153,7 @@ func (s *Store) pinLatest() (*manifest, hold, error) {
 	return nil, nil, err
 }
 
+const idPattern = `[a-z2-7]{16}`
+
 // newID returns a name that nothing else has, in letters that every file system keeps apart.
 func newID() string { return strings.ToLower(rand.Text()[:16]) }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -176,16 +177,16 @@ func (s *Store) sweepOwn(v *sweep, m *manifest, files []stored, unneeded map[str
 	return err
 }
 
-// listAll adds the files under a folder that a writer of ours could have made, but for live Delta logs.
+// sweepable matches the files that a writer could have made. Only tables/ is sure to be the database's
+// alone, since a folder that has one cannot become a database.
+var sweepable = regexp.MustCompile(`(?s)^(` + tablesDir + `/.*\.parquet|[^/]+/(` + idPattern + `-)+\d+\.(json|keys))$`)
+
+// listAll adds the sweepable files under a folder, and those of Delta logs that are spent.
 func (s *Store) listAll(m *manifest, folder string, files *[]stored) error {
-	extension := ".json"
-	if strings.HasPrefix(folder, tablesDir) {
-		extension = ".parquet"
-	}
 	return s.files.Walk(s.path(folder), func(name string, info fs.FileInfo) {
-		ours := path.Ext(name) == extension || folder == exchangeDir && path.Ext(name) == ".keys"
-		if inLog, stray := m.strayLog(folder + "/" + name); stray || !inLog && ours {
-			*files = append(*files, stored{retired{Path: folder + "/" + name}, info.Size(), info.ModTime()})
+		name = folder + "/" + name
+		if inLog, stray := m.strayLog(name); stray || !inLog && sweepable.MatchString(name) {
+			*files = append(*files, stored{retired{Path: name}, info.Size(), info.ModTime()})
 		}
 	})
 }

@@ -54,6 +54,9 @@ func run(args []string) int {
 		}
 		return exitOK
 	}
+	if len(args) > 0 && args[0] == "help" { // which would otherwise name a database
+		args = append(args[1:], "--help")
+	}
 	chosen, err := flags.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "penstock: %v\nRun penstock --help to see the flags.\n", err)

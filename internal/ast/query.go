@@ -80,7 +80,7 @@ type Alias struct{ Name }
 
 // clauseWords are ordinary names, except as an alias without AS. Taken for one there, RIGHT would
 // turn its join into an inner one.
-var clauseWords = token.SetOf("ANTI ASOF CROSS EXCEPT FULL INNER INTERSECT LEFT NATURAL OUTER POSITIONAL QUALIFY RETURNING RIGHT SEMI SET USING WINDOW")
+var clauseWords = token.SetOf("ANTI ASOF CROSS EXCEPT FULL INNER INTERSECT ISNULL LEFT NATURAL NOTNULL OUTER POSITIONAL QUALIFY RETURNING RIGHT SEMI SET USING WINDOW")
 
 // Parse implements participle.Parseable.
 func (a *Alias) Parse(lex *lexer.PeekingLexer) error {
