@@ -3,6 +3,8 @@ package penstock
 import (
 	"context"
 	"errors"
+	"io"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -80,5 +82,33 @@ func TestLoadCanceledAtAnyCallIsAllOrNothing(t *testing.T) {
 	}
 	if stopped == 0 {
 		t.Error("no cancellation stopped the load")
+	}
+}
+
+// One merge places a file for each partition of its slice.
+func TestStoppedLoadOfManyPartitionsMakesFewMoreFiles(t *testing.T) {
+	const partitions, most = 1000, 100
+	for code, cause := range map[Code]error{CodeCanceled: nil, CodeIO: io.ErrClosedPipe} {
+		dir := files{"n.csv": lines(partitions, strconv.Itoa)}.write(t)
+		fsys := faultfs.New()
+		db := openOn(t, fsys, siteDB, Options{WorkDir: dir, Threads: 2})
+		mustExec(t, db, "CREATE TABLE t (n INT) PARTITION BY VALUE(n)")
+		ctx, cancel := context.WithCancel(t.Context())
+		isSegment := callLike(`^create .*\.parquet$`)
+		var made atomic.Int64
+		fsys.Before(func(c faultfs.Call) error {
+			if !isSegment(c) || made.Add(1) < 5 {
+				return nil
+			}
+			if cause == nil {
+				cancel()
+			}
+			return cause
+		})
+		_, err := db.Exec(ctx, "LOAD CSV 'n.csv' INTO t MODE APPEND")
+		cancel()
+		if _ = wantCode(t, err, code); made.Load() > most {
+			t.Errorf("a load that ended with %s began %d files", code, made.Load())
+		}
 	}
 }

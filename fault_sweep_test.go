@@ -10,8 +10,8 @@ import (
 	"github.com/penstockdb/penstock/internal/vfs/faultfs"
 )
 
-// state is all that a write can change: each table's definition and rows, how many files its
-// partitions have, and what was exported.
+// state is all that a write can change: each table's definition and rows, where its partitions
+// are and how many files they have, the database's settings, and what was exported.
 func (s *site) state(db runner) string {
 	s.Helper()
 	var out strings.Builder
@@ -22,7 +22,11 @@ func (s *site) state(db runner) string {
 		}
 	}
 	if s.find("^"+siteDB+"/manifest.json$") != nil {
-		for _, t := range readFormat(s, s.disk, siteDB).latest.Tables {
+		m := readFormat(s, s.disk, siteDB).latest
+		if m.History+m.Grace > 0 {
+			fmt.Fprintln(&out, "history and grace:", m.History, m.Grace)
+		}
+		for _, t := range m.Tables {
 			fmt.Fprintln(&out, "has a Delta log:", t.Delta.ID != "")
 		}
 	}
@@ -55,7 +59,7 @@ var deltaNoise = regexp.MustCompile(`[0-9a-f-]{36}|\d{13}`)
 // likeness is the same for disks that differ only in times, checksums and the ids of new files.
 // Most faults leave a disk like an earlier one.
 func (u *sweep) likeness(s *site) string {
-	var all []string
+	all := []string{fmt.Sprint(s.hosts.Len())}
 	old := strings.Join(u.disk.Files(), " ")
 	for _, file := range s.disk.Files() {
 		content := deltaNoise.ReplaceAllString(s.text(file), "")

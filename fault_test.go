@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/penstockdb/penstock/internal/vfs/faultfs"
 )
 
 const (
@@ -19,7 +17,8 @@ const (
 var (
 	onManaged  = []keeping{managed}
 	onExported = []keeping{exported}
-	onOwn      = []keeping{managed, withHistory}
+	onRouted   = []keeping{routed}
+	onOwn      = []keeping{managed, withHistory, routed}
 )
 
 // swept are the writes that must happen whole or not at all. A new kind of write needs only a row
@@ -38,13 +37,14 @@ var swept = []struct {
 	{"append to partitions", onOwn, "", "LOAD CSV 'ids.csv' INTO t MODE APPEND"},
 	{"merge", nil, loadOld, "LOAD CSV 'all.csv' INTO person MODE MERGE"},
 	{"rejects", nil, loadOld, "LOAD CSV 'all.csv' INTO person MODE APPEND REJECTS INTO bad"},
+	{"create from CSV", nil, loadOld, "LOAD CSV 'new.csv' INTO more MODE CREATE"},
 	{"create from Parquet", nil, loadOld, "LOAD PARQUET 'ids.parquet' INTO ids MODE CREATE"},
 	{"merge Parquet", onManaged, "", "LOAD PARQUET 'ids.parquet' INTO t MODE MERGE"},
 
 	{"insert", nil, loadOld, "INSERT INTO person SELECT id + 2, name FROM person"},
 	{"replace", nil, loadOld, "INSERT OR REPLACE INTO person VALUES (2, 'Bo'), (3, 'Cy')"},
 	{"update", nil, loadKnows, "UPDATE person SET id = 3 - id"},
-	{"update across partitions", []keeping{withHistory}, "", "UPDATE t SET p = 1 WHERE id = 2"},
+	{"update across partitions", []keeping{withHistory, routed}, "", "UPDATE t SET p = 1 WHERE id = 2"},
 	{"delete", nil, loadOld, "DELETE FROM person WHERE id = 1"},
 	{"create as", nil, loadOld, "CREATE TABLE names AS SELECT name FROM person"},
 	{"transaction", nil, loadOld, `BEGIN; LOAD CSV 'all.csv' INTO person MODE OVERWRITE; DELETE FROM person WHERE id = 7;
@@ -56,6 +56,14 @@ var swept = []struct {
 	{"drop column", nil, loadOld, "ALTER TABLE person DROP COLUMN name"},
 	{"drop partition", onOwn, "", dropEven},
 	{"drop table", nil, loadOld, "DROP TABLE person"},
+	{"drop table", []keeping{routed, noManifest}, "", "DROP TABLE t"},
+	{"create external", []keeping{noManifest}, "DROP TABLE t", "CREATE EXTERNAL TABLE t LOCATION '" + siteLake + "' PARTITION BY VALUE(p)"},
+	{"set history", nil, loadOld, "ALTER DATABASE SET history = '1 day'"},
+	{"set grace", nil, loadOld, "ALTER DATABASE SET grace = '2 hours'"},
+
+	{"move out", onRouted, "", "ALTER TABLE t MOVE PARTITION (p = 1) TO 'south'"},
+	{"move on", onRouted, "", "ALTER TABLE t MOVE PARTITION (p = 0) TO 'south'"},
+	{"move back", onRouted, "", "ALTER TABLE t MOVE PARTITION (p = 0) TO LOCAL"},
 
 	{"copy to a new file", nil, loadOld, "COPY person TO '" + siteOut + "/person.jsonl'"},
 	{"copy over CSV", nil, loadOld + "COPY (SELECT 1) TO '" + siteOut + "/person.csv'", "COPY person TO '" + siteOut + "/person.csv'"},
@@ -63,14 +71,16 @@ var swept = []struct {
 
 	{"export", onManaged, "", exportT},
 	{"update", onExported, "", "UPDATE t SET p = 1 WHERE id = 2"},
+	{"drop partition", onExported, "", dropEven},
 	{"drop table", onExported, "", "DROP TABLE t"},
 
-	{"compact", keepings, "", compactT},
+	{"compact", append([]keeping{exported, routed}, keepings...), "", compactT},
+	{"compact one", onManaged, "", "COMPACT PARTITION t (p = 1)"},
 	{"vacuum", keepings, "", "VACUUM"},
 }
 
 // blankSite has no database yet.
-func blankSite(t *testing.T) *site { return (&site{t, managed, faultfs.New(), t.TempDir()}).stocked() }
+func blankSite(t *testing.T) *site { return emptySite(t, managed).stocked() }
 
 // stocked gives a site the inputs of the swept writes, and a folder for their output.
 func (s *site) stocked() *site {
@@ -112,7 +122,7 @@ func TestWriteIsAllOrNothingAtEveryFault(t *testing.T) {
 				u.between, u.after = u.before, u.before
 			case u.after == u.before:
 				t.Fatal("the write changes nothing that the state shows")
-			case u.external(): // it commits a partition at a time
+			case u.external() && statement == compactT: // it commits a partition at a time
 				u.between = u.stateAfter("COMPACT PARTITION t (p = 0)")
 			}
 			step := sized(1, 40)

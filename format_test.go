@@ -56,6 +56,8 @@ type formatCommit struct {
 type formatManifest struct {
 	FormatVersion      int `json:"format_version"`
 	Generation, Oldest int64
+	History            int64 `json:"history_ms"`
+	Grace              int64 `json:"grace_ms"`
 	Log                []struct{ Path string }
 	DeltaOwed          []struct{ Path string } `json:"delta_owed"`
 	Commits            []formatCommit

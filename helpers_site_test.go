@@ -18,6 +18,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/penstockdb/penstock/internal/memhost"
 	"github.com/penstockdb/penstock/internal/vfs"
 	"github.com/penstockdb/penstock/internal/vfs/faultfs"
 )
@@ -29,6 +30,7 @@ const (
 	managed       keeping = "managed"
 	withHistory   keeping = "with history"
 	exported      keeping = "exported to Delta"
+	routed        keeping = "with p=0 at a handle"
 	noManifest    keeping = "external with no manifest"
 	ourManifest   keeping = "external with our manifest"
 	theirManifest keeping = "external with their manifest"
@@ -56,13 +58,18 @@ type site struct {
 	*testing.T
 	keeping
 	disk   *faultfs.FS
+	hosts  *memhost.Hosts
 	inputs string
+}
+
+func emptySite(t *testing.T, k keeping) *site {
+	return &site{t, k, faultfs.New(), &memhost.Hosts{}, t.TempDir()}
 }
 
 // newSite gives t the rows of each batch, in files of their own.
 func newSite(t *testing.T, k keeping, batches ...[]int) *site {
 	t.Helper()
-	s := &site{t, k, faultfs.New(), t.TempDir()}
+	s := emptySite(t, k)
 	create := "CREATE TABLE t (id BIGINT PRIMARY KEY, p BIGINT) PARTITION BY VALUE(p)"
 	switch {
 	case k.external():
@@ -83,14 +90,18 @@ func newSite(t *testing.T, k keeping, batches ...[]int) *site {
 		create += "; " + exportT
 	}
 	mustExec(t, s.start(), create)
-	for _, ids := range batches {
-		s.add(ids...)
+	for i, ids := range batches {
+		if s.add(ids...); i == 0 && k == routed {
+			mustExec(t, s.start(), "ALTER TABLE t MOVE PARTITION (p = 0) TO 'north'")
+		}
 	}
 	return s
 }
 
-// on returns the site with another disk, such as what a crash has left of its own.
-func (s *site) on(disk *faultfs.FS) *site { return &site{s.T, s.keeping, disk, s.inputs} }
+// on returns the site with another disk, such as what a crash has left of its own, and a copy of its hosts.
+func (s *site) on(disk *faultfs.FS) *site {
+	return &site{s.T, s.keeping, disk, s.hosts.Clone(), s.inputs}
+}
 
 // load returns the statement that appends rows to a managed t.
 func (s *site) load(ids ...int) string {
@@ -194,8 +205,14 @@ func (s *site) wantClean(where string) {
 	s.Helper()
 	p := s.start()
 	report := rowsOf(s, p, "VACUUM")
-	want := append(readFormat(s, s.disk, siteDB).needed(), s.wantDeltaCurrent(where)...)
-	if s.external() {
+	stored := readFormat(s, s.disk, siteDB)
+	needed := stored.needed()
+	local := slices.DeleteFunc(slices.Clone(needed), func(file string) bool { return path.Dir(file) == siteDB+"/remote" })
+	wantEqual(s, where+": segments at handles after VACUUM", s.hosts.Len(), len(needed)-len(local))
+	want := append(local, s.wantDeltaCurrent(where)...)
+	if s.external() && len(stored.latest.Tables) == 0 {
+		want = append(want, s.find("^"+siteLake+`/.*\.parquet$`)...)
+	} else if s.external() {
 		want = append(want, liveFiles(s, p, "t")...)
 	}
 	for _, row := range report {
@@ -243,7 +260,11 @@ func (c *lockCounter) Lock(file string, mode vfs.LockMode) (io.Closer, error) {
 func (s *site) start() *process {
 	s.Helper()
 	fsys := &lockCounter{FS: s.disk.Other()}
-	return &process{openOn(s, fsys, siteDB, Options{WorkDir: s.inputs, Threads: 1}), s, fsys}
+	options := Options{WorkDir: s.inputs, Threads: 1}
+	if s.keeping == routed {
+		options.Routing = s.hosts.Hooks()
+	}
+	return &process{openOn(s, fsys, siteDB, options), s, fsys}
 }
 
 // callLike picks the calls whose "op path" matches a regular expression.

@@ -3,10 +3,12 @@
 package penstock
 
 import (
+	"compress/gzip"
 	"context"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -120,4 +122,30 @@ func TestLoadFromAPipeDoesNotRunAgainAfterAConflict(t *testing.T) {
 	_ = wantFailure(t, db, CodeConflict, "LOAD CSV ? INTO person MODE APPEND", path)
 	<-done
 	wantRows(t, db, "SELECT * FROM person", "1|Ada")
+}
+
+func TestEndlessRecordIsRefusedAtItsLimit(t *testing.T) {
+	const offered, most = 256 << 20, 8 << 20
+	for name, start := range map[string]string{"an unclosed quote": `3,"Cy`, "no line end": "3,Cy"} {
+		for _, packed := range []bool{false, true} {
+			db, _ := newDB(t, Options{Threads: 2, MemoryLimit: 32 << 20})
+			mustExec(t, db, createPerson+"SET slice_bytes = '64KiB'; SET max_record_bytes = '1MiB'")
+			taken := 0
+			path, done := feed(t, func(w io.Writer) {
+				if packed {
+					w, _ = gzip.NewWriterLevel(w, gzip.HuffmanOnly) // which a pipe's buffer cannot hold much of
+				}
+				for text := people(1, 2) + start; taken < offered; text = strings.Repeat("y", 1<<16) {
+					n, err := io.WriteString(w, text)
+					if taken += n; err != nil {
+						return
+					}
+				}
+			})
+			e := wantFailure(t, db, CodeLimit, "LOAD CSV ? INTO person MODE APPEND", path)
+			if <-done; e.Line != 3 || taken > most {
+				t.Errorf("%s, packed %v: refused line %d after taking %d bytes, want line 3 and at most %d", name, packed, e.Line, taken, most)
+			}
+		}
+	}
 }

@@ -88,3 +88,15 @@ func TestFewRowsFindTheirParentsInALargeTable(t *testing.T) {
 		wantEqual(t, "the line", wantFailure(t, db, CodeReference, load).Line, 2)
 	}
 }
+
+func TestTooManyColumnsOrHeaderFieldsAreALimit(t *testing.T) {
+	list := func(n int, suffix string) string {
+		return strings.ReplaceAll(strings.TrimSpace(lines(n, func(i int) string { return fmt.Sprint("c", i, suffix) })), "\n", ",")
+	}
+	db, _ := newDB(t, Options{WorkDir: files{"most.csv": list(20_000, ""), "more.csv": list(20_001, "")}.write(t)})
+	mustExec(t, db, "CREATE TABLE widest ("+list(10_000, " INT")+"); CREATE TABLE t (c1 INT)")
+	_ = wantFailure(t, db, CodeLimit, "CREATE TABLE wider ("+list(10_001, " INT")+")")
+	_ = wantFailure(t, db, CodeLimit, "ALTER TABLE widest ADD COLUMN more INT")
+	mustExec(t, db, "LOAD CSV 'most.csv' INTO t MODE APPEND HEADER IGNORE EXTRA COLUMNS")
+	_ = wantFailure(t, db, CodeLimit, "LOAD CSV 'more.csv' INTO t MODE APPEND HEADER IGNORE EXTRA COLUMNS")
+}

@@ -173,7 +173,7 @@ func TestRule4LoserCommitsOnlyIfItsChangeStillFits(t *testing.T) {
 		{"a compacted key after the same key", six + ";" + compactT, six, CodeConflict, []string{"2", "4", "6"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s := &site{t, managed, prepared.disk.Crash(nil), prepared.inputs}
+			s := &site{t, managed, prepared.disk.Crash(nil), prepared.hosts, prepared.inputs}
 			tx := mustBegin(t, s.start().DB)
 			mustExec(t, tx, c.loser)
 			mustExec(t, s.start(), c.winner)

@@ -25,9 +25,22 @@ type schedule func(file *exec.Queue, write func() error) error
 // atOnce is for a sink that needs its files whole while it merges.
 func atOnce(_ *exec.Queue, write func() error) error { return write() }
 
-// afterMerge keeps writes out of the serial part of a pipeline.
-func afterMerge(t *exec.Task) schedule {
+// afterMerge keeps the writes of one merge out of the serial part of a pipeline.
+//
+// A file that waits holds its footer, and is written even after a failure. So of a merge with many
+// only the first files wait. The others began in this merge, and have no earlier write to wait for.
+func afterMerge(t *exec.Task, columns int) schedule {
+	const mostFiles, mostColumns = 64, 4096
+	most := max(1, min(mostFiles, mostColumns/columns))
+	var last *exec.Queue
+	files := 0
 	return func(file *exec.Queue, write func() error) error {
+		if file != last {
+			last, files = file, files+1
+		}
+		if files > most {
+			return write()
+		}
 		t.Later(file, write)
 		return nil
 	}

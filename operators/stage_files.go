@@ -80,18 +80,19 @@ func (p *stagePart) Seal(t *exec.Task) error {
 
 func (p *stagePart) Merge(t *exec.Task) error {
 	s := p.sink
+	when := afterMerge(t, len(s.Table.Columns))
 	create := func() (*storage.SegmentWriter, error) { return s.run.Stage.Create(s.Table, s.partition) }
 	for i := 0; i < len(p.groups) && !p.lost(); i++ {
 		if err := t.Ctx.Err(); err != nil {
 			return err
 		}
 		if p.groups[i].partition != s.partition {
-			if err := s.files.endFile(afterMerge(t)); err != nil {
+			if err := s.files.endFile(when); err != nil {
 				return err
 			}
 			s.partition = p.groups[i].partition
 		}
-		if err := s.files.append(afterMerge(t), p.groups[i].Group, create); err != nil {
+		if err := s.files.append(when, p.groups[i].Group, create); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ package memhost
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -33,6 +34,13 @@ type segment struct {
 // Hooks returns all the hooks that store and read. It leaves out those that only hear of partitions.
 func (h *Hosts) Hooks() storage.RoutingHooks {
 	return storage.RoutingHooks{InsertChunk: h.insert, BindScan: h.scan, LookupRow: h.lookUp, ListSegments: h.list, Release: h.release}
+}
+
+// Clone returns hosts that start with the same segments.
+func (h *Hosts) Clone() *Hosts {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return &Hosts{segments: maps.Clone(h.segments)}
 }
 
 // Len counts the segments at all handles.

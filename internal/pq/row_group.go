@@ -15,8 +15,9 @@ type RowGroup struct {
 
 // Size returns the memory that g takes.
 func (g *RowGroup) Size() (n int64) {
+	const metadata = 640 // of a chunk, with its statistics; it is most of a group of few rows
 	for _, c := range g.chunks {
-		n += int64(cap(c.dictionary) + cap(c.pages) + cap(c.bloom))
+		n += int64(metadata + cap(c.dictionary) + cap(c.pages) + cap(c.bloom))
 	}
 	return n + g.gathered
 }
