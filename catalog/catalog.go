@@ -55,7 +55,7 @@ func (c Catalog) With(t *Table) (Catalog, error) {
 		return c, nameTaken(t.Name, "drop it first, or write CREATE TABLE IF NOT EXISTS")
 	}
 	next := Catalog{append(slices.Clip(c.tables), t)}
-	return next, next.validate(t)
+	return next, validate(t, next.ByID)
 }
 
 // Replacing returns the catalog with another definition of a table that it has.
@@ -65,7 +65,7 @@ func (c Catalog) Replacing(t *Table) (Catalog, error) {
 	}
 	next := Catalog{slices.Clone(c.tables)}
 	next.tables[slices.Index(c.tables, c.ByID(t.ID))] = t
-	return next, next.validate(t)
+	return next, validate(t, next.ByID)
 }
 
 func nameTaken(name, hint string) error {
@@ -74,9 +74,12 @@ func nameTaken(name, hint string) error {
 
 // Of returns the catalog of tables that were read from storage, if it is sound.
 func Of(tables []*Table) (Catalog, error) {
-	c := Catalog{tables}
+	c, byID := Catalog{tables}, make(map[ID]*Table, len(tables))
+	for _, t := range slices.Backward(tables) { // the first of an id counts, as for ByID
+		byID[t.ID] = t
+	}
 	for _, t := range tables {
-		if err := c.validate(t); err != nil {
+		if err := validate(t, func(id ID) *Table { return byID[id] }); err != nil {
 			return c, err
 		}
 	}
@@ -84,7 +87,7 @@ func Of(tables []*Table) (Catalog, error) {
 }
 
 // validate checks what the rest of the engine relies on without looking.
-func (c Catalog) validate(t *Table) error {
+func validate(t *Table, byID func(ID) *Table) error {
 	if len(t.Columns) == 0 && t.Kind != External {
 		return errs.New(errs.Bind, "table %q has no columns", t.Name)
 	}
@@ -113,7 +116,7 @@ func (c Catalog) validate(t *Table) error {
 			return errs.New(errs.Bind, "constraint %q does not fit table %q", k.Name, t.Name)
 		}
 		if k.Kind == Reference || k.Kind == Cardinality {
-			if parent := c.ByID(k.Parent); parent == nil || !parent.hasKeyFor(t.Pick(k.Columns)) {
+			if parent := byID(k.Parent); parent == nil || !parent.hasKeyFor(t.Pick(k.Columns)) {
 				return errs.New(errs.Bind, "the parent of constraint %q is gone, or has another key", k.Name)
 			}
 		}

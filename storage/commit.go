@@ -101,8 +101,9 @@ func (t *Txn) prepare(stage *Stage) (_ *manifest, err error) {
 	if err := stage.draftDelta(t.base, next); err != nil {
 		return nil, err
 	}
+	before := t.base.byID()
 	for i, table := range next.Tables {
-		if table != t.base.table(table.Schema.ID) {
+		if table != before[table.Schema.ID] {
 			if next.Tables[i], err = stage.shelve(next, table); err != nil {
 				return nil, err
 			}

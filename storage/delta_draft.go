@@ -86,8 +86,9 @@ func (m *manifest) spent(folder string) bool {
 
 // draftDelta makes the draft next owe a version to the log of each exported table that it changes.
 func (st *Stage) draftDelta(base, next *manifest) error {
+	before := base.byID()
 	for i, t := range next.Tables {
-		was := base.table(t.Schema.ID)
+		was := before[t.Schema.ID]
 		if t.Delta.ID == "" || t == was {
 			continue
 		}

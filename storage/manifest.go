@@ -73,6 +73,15 @@ func (m *manifest) table(id catalog.ID) *table {
 	return nil
 }
 
+// byID is table for a caller that looks up all of another version's.
+func (m *manifest) byID() map[catalog.ID]*table {
+	tables := make(map[catalog.ID]*table, len(m.Tables))
+	for _, t := range m.Tables {
+		tables[t.Schema.ID] = t
+	}
+	return tables
+}
+
 // planned returns a table's entry or, while the statement that creates it runs, the one it will get.
 func (m *manifest) planned(t *catalog.Table) *table {
 	if known := m.table(t.ID); known != nil {

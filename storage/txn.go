@@ -104,8 +104,9 @@ func (t *Txn) Rebase() ([]audit.Check, error) {
 		return nil, err
 	}
 	var theirs []audit.Touch
+	before, after := old.byID(), t.base.byID()
 	for _, now := range t.base.Tables {
-		switch was := old.table(now.Schema.ID); {
+		switch was := before[now.Schema.ID]; {
 		case was == nil:
 			theirs = append(theirs, audit.Touch{Table: now.Schema.ID, Added: true, Whole: true})
 		case was.Stamp != now.Stamp:
@@ -113,7 +114,7 @@ func (t *Txn) Rebase() ([]audit.Check, error) {
 		}
 	}
 	for _, was := range old.Tables {
-		if now := t.base.table(was.Schema.ID); t.reads[was.Schema.ID] && (now == nil || now.Stamp != was.Stamp) {
+		if now := after[was.Schema.ID]; t.reads[was.Schema.ID] && (now == nil || now.Stamp != was.Stamp) {
 			return nil, Conflict(errs.New(errs.Conflict, "the rows of table %s changed", errs.Quote(was.Schema.Name)))
 		}
 	}
