@@ -209,7 +209,7 @@ func (s *site) wantClean(where string) {
 	needed := stored.needed()
 	local := slices.DeleteFunc(slices.Clone(needed), func(file string) bool { return path.Dir(file) == siteDB+"/remote" })
 	wantEqual(s, where+": segments at handles after VACUUM", s.hosts.Len(), len(needed)-len(local))
-	want := append(local, s.wantDeltaCurrent(where)...)
+	want := slices.Concat(local, s.wantDeltaCurrent(where))
 	if s.external() && len(stored.latest.Tables) == 0 {
 		want = append(want, s.find("^"+siteLake+`/.*\.parquet$`)...)
 	} else if s.external() {

@@ -59,7 +59,7 @@ func TestManualExampleThatLiesFails(t *testing.T) {
 		{"line of a refusal", "~~~console\n" + refused + "\nerror (key): bad_stations.csv:5: ...\n~~~", "it printed"},
 		{"no command", "~~~console\npenstock version\n~~~", "start with $"},
 		{"other program", "~~~console\n$ duckdb\n~~~", "only penstock"},
-		{"statement", "~~~sql\nSELECT nmae FROM station;\n~~~", "nmae"},
+		{"statement", "~~~sql\nSELECT nickname FROM station;\n~~~", "nickname"},
 		{"result", "~~~sql\nSELECT 1;\n~~~\n~~~output\n...\n2\n(1 row)\n~~~", "it printed"},
 		{"stray result", "~~~output\n1\n~~~", "no such kind"},
 		{"no kind", "~~~\nSELECT 1\n~~~", "no such kind"},
