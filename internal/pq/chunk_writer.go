@@ -14,10 +14,11 @@ import (
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
-// A page ends at whichever comes first. Both keep a page in the cache while it is encoded.
+// A page ends at whichever comes first. Both keep a page in the cache while it is encoded, and bound
+// what finding or changing one row has to decode.
 const (
 	pageRows  = 32 << 10
-	pageBytes = 512 << 10
+	pageBytes = 256 << 10
 )
 
 // chunk is one encoded column of a row group.

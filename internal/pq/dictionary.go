@@ -9,6 +9,9 @@ import (
 	"github.com/penstockdb/penstock/internal/vec"
 )
 
+// dictionaryBytes bounds the text of a dictionary, which every reader of the chunk decodes whole.
+const dictionaryBytes = 512 << 10
+
 // dictionary numbers the distinct values of a column chunk in the order that they appear.
 type dictionary struct {
 	slots   []int32 // open addressing: a value's number plus one, or 0
@@ -50,7 +53,7 @@ func (d *dictionary) addWords(numbers []int32, values []int64, most int) bool {
 	return true
 }
 
-// addTexts is addWords for text. It also gives up once the dictionary fills a page.
+// addTexts is addWords for text. It also gives up at dictionaryBytes.
 func (d *dictionary) addTexts(numbers []int32, text []byte, offsets []int32, most int) bool {
 	mask := len(d.slots) - 1
 	for i := range numbers {
@@ -61,7 +64,7 @@ func (d *dictionary) addTexts(numbers []int32, text []byte, offsets []int32, mos
 			at = (at + 1) & mask
 		}
 		if d.slots[at] == 0 {
-			if len(d.words) >= most || len(d.text)+len(value) > pageBytes {
+			if len(d.words) >= most || len(d.text)+len(value) > dictionaryBytes {
 				return false
 			}
 			d.words, d.text = append(d.words, hash), append(d.text, value...)
