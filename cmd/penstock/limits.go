@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"maps"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/penstockdb/penstock"
@@ -66,12 +65,6 @@ func (l *limits) check(more map[string]*string) error {
 		l.cluster = client.Cluster()
 	}
 	return l.dial()
-}
-
-// delayFirstCollection lets the heap reach 32 MiB in place of Go's 4, which a short statement would
-// double its way up from with a collection each time. After that the usual pace holds.
-func delayFirstCollection() {
-	runtime.AddCleanup(new(*byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(800))
 }
 
 func (l *limits) open(dir string) (*penstock.DB, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/penstockdb/penstock"
+	_ "github.com/penstockdb/penstock/cmd/penstock/internal/latecollect" // so that a short run collects no garbage
 	"github.com/penstockdb/penstock/internal/ast"
 	"github.com/penstockdb/penstock/parser"
 )
@@ -39,7 +40,6 @@ type commands struct {
 type command interface{ run(context.Context) int }
 
 func main() {
-	delayFirstCollection()
 	os.Exit(run(os.Args[1:]))
 }
 
