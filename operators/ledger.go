@@ -32,6 +32,7 @@ type ledger struct {
 	builder   *sorter.Builder
 	entry     *vec.Batch
 	runBytes  int
+	sealed    int          // bytes, in all runs
 	account   *mem.Account // of the first operator that found a fault
 	reserved  int64
 	failure   error
@@ -149,12 +150,21 @@ func (l *ledger) reserve(t *exec.Task) {
 }
 
 func (l *ledger) seal() {
+	l.sealed += l.builder.Bytes()
 	run, err := l.builder.Seal(l.account)
 	if l.builder.Reset(); err != nil {
 		l.failure = err
 		return
 	}
 	l.sorter.Add(run)
+}
+
+// cut returns the number of ranges. Listing a fault reads its record again, which costs far more than
+// its entry suggests, so even a small ledger is spread over the workers.
+func (l *ledger) cut() int {
+	const wanted, leastBytes = 64, 64 << 10
+	l.sorter.RangeBytes = min(l.runBytes, max(leastBytes, l.sealed/wanted))
+	return l.sorter.Cut()
 }
 
 // startRound takes out the rows that the rounds before have marked.

@@ -61,7 +61,7 @@ func (l *listFaults) Slices(t *exec.Task) (int, error) {
 			l.excess = &at
 		}
 	}
-	return l.sorter.Cut(), l.failure
+	return l.cut(), l.failure
 }
 
 // faultLister is one worker's buffers.
